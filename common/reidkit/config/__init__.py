@@ -1,0 +1,1 @@
+"""Typed settings, and the YAML files and overrides that fill them. Imports no torch."""
