@@ -1,0 +1,1 @@
+"""Trained networks with all that they need to take raw images."""

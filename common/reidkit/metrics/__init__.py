@@ -1,0 +1,1 @@
+"""Scores for retrieval, parsing and super-resolution."""

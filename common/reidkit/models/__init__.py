@@ -1,0 +1,1 @@
+"""What a network must offer, and the pieces that any network can use."""

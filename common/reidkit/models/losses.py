@@ -1,0 +1,35 @@
+"""Losses on a model's heads. An absent part has a weight of zero, so that shapes stay fixed."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from reidkit.devices import full_precision
+
+
+def mean_where(values: Tensor, counted: Tensor | None) -> Tensor:
+    if counted is None:
+        return values.mean()
+    return torch.where(counted, values, 0.0).sum() / counted.sum().clamp(min=1)
+
+
+def softmax_loss(
+    logits: Tensor, identities: Tensor, present: Tensor | None, smoothing: float
+) -> Tensor:
+    each = F.cross_entropy(logits.float(), identities, reduction="none", label_smoothing=smoothing)
+    return mean_where(each, present)
+
+
+def triplet_loss(features: Tensor, identities: Tensor, present: Tensor | None) -> Tensor:
+    """Soft-margin batch-hard: softplus of the farthest match less the nearest other person."""
+    with full_precision(features.device):
+        features = features.float()
+        squares = features.square().sum(1)
+        distances = (squares[:, None] + squares - 2 * features @ features.T).clamp(min=1e-12).sqrt()
+    present = torch.ones_like(identities, dtype=torch.bool) if present is None else present
+    same = identities[:, None] == identities
+    itself = torch.eye(len(same), dtype=torch.bool, device=same.device)
+    matches, others = same & ~itself & present, ~same & present
+    farthest = torch.where(matches, distances, 0.0).amax(1)
+    nearest = torch.where(others, distances, 1e6).amin(1)
+    return mean_where(F.softplus(farthest - nearest), present & matches.any(1) & others.any(1))
