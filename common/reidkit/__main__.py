@@ -1,0 +1,5 @@
+import sys
+
+from reidkit.cli.main import main
+
+sys.exit(main())

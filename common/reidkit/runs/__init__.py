@@ -1,0 +1,1 @@
+"""Run folders, model files, and the chaining of stages."""

@@ -1,0 +1,50 @@
+"""Scoring a finished run again, on its own dataset or another."""
+
+import logging
+from pathlib import Path
+
+from reidkit.devices import choose_device, place
+from reidkit.errors import UserError
+from reidkit.runs.folder import CONFIG, METRICS, MODEL, RunFolder
+from reidkit.runs.model_file import Model, load_model, model_path
+from reidkit.runs.plan import open_task
+from reidkit.runs.splits import average
+from reidkit.runs.train import environment
+from reidkit.tasks.task import Scores
+
+log = logging.getLogger(__name__)
+
+_ADJUSTABLE = ("data", "test", "model", "device")
+
+
+def open_model(run: Path, overrides: list[str], *, trust_code: bool = False) -> Model:
+    """A model on the device at hand, wherever it was trained."""
+    for override in overrides:
+        if "=" in override and override.partition("=")[0].partition(".")[0] not in _ADJUSTABLE:
+            raise UserError(f"'{override}': a trained model takes only {', '.join(_ADJUSTABLE)}.")
+    model = load_model(run, ["device=auto", *overrides], trust_code=trust_code)
+    place(model.pipeline, choose_device(model.config.device))
+    return model
+
+
+def evaluate(run: Path, overrides: list[str], *, trust_code: bool = False) -> Scores:
+    """The scores are also stored in the run's folder, if it has one that can be written."""
+    splits = sorted(run.glob("split-??")) if (run / METRICS).exists() else []
+    if splits and not (run / MODEL).exists():
+        scores, folder = average([_score(split, overrides, trust_code) for split in splits]), run
+    else:
+        scores, folder = _score(run, overrides, trust_code), model_path(run).parent
+    if (folder / CONFIG).exists():
+        try:
+            log.info("Stored in %s", RunFolder(folder).add_evaluation(scores))
+        except (OSError, UserError) as error:
+            log.warning("The scores are not stored: %s", error)
+    return scores
+
+
+def _score(run: Path, overrides: list[str], trust_code: bool) -> Scores:
+    model = open_model(run, overrides, trust_code=trust_code)
+    task = open_task(model.config)
+    task.refuse_known_people(model.people)
+    scores = task.evaluate(model.pipeline)
+    return scores | {"overrides": overrides, **environment(model.pipeline.device)}

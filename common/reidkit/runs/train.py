@@ -1,0 +1,108 @@
+"""Training a run and the stages that it needs, skipping whatever is finished."""
+
+import logging
+import platform
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+import torch
+
+from reidkit import __version__
+from reidkit.devices import choose_device, hardware, place
+from reidkit.files import digest, write_json
+from reidkit.runs.config import RunConfig
+from reidkit.runs.folder import HISTORY, METRICS, MODEL, RunFolder, read_json
+from reidkit.runs.identity import essentials
+from reidkit.runs.initial_weights import initialise
+from reidkit.runs.model_file import Model, load_model, save_model
+from reidkit.runs.plan import Plan
+from reidkit.runs.splits import average, each_split
+from reidkit.tasks.task import Scores
+from reidkit.training.loop import fit
+from reidkit.training.progress import CHECKPOINT
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    config: RunConfig, out: Path, stages: Path | None = None, *, trust_code: bool = False
+) -> Scores:
+    """Trains into `out` and returns its metrics. Runs that name one `stages` folder share them."""
+    choose_device(config.device)
+    plan, folder = Plan.of(config, trust_code=trust_code), RunFolder(out)
+    stages = stages or out / "stages"
+    with folder.locked():
+        folder.refuse_other_config(plan.config)
+        folder.refuse_other_inputs(plan.own_inputs, whole=False)
+        if splits := each_split(config):
+            runs = [
+                train(each, out / name, stages, trust_code=trust_code)
+                for name, each in splits.items()
+            ]
+            folder.begin(plan.config, plan.own_inputs)
+            write_json(out / METRICS, metrics := average(runs))
+            return metrics
+        if not folder.is_finished:
+            plan.rehearse()
+        return _complete(plan, folder, _upstream(plan, stages))
+
+
+def _upstream(plan: Plan, stages: Path) -> dict[str, Model]:
+    """A stage's folder is named after all that goes into it, so a stale one is never reused."""
+    models = {}
+    for role, stage in plan.stages.items():
+        if isinstance(stage, Plan):
+            upstream = _upstream(stage, stages)
+            key = digest(essentials(stage.config, defaults=False), _inputs(stage, upstream))
+            folder = RunFolder(stages / f"{role}-{key[:10]}")
+            with folder.locked(wait=True):
+                _complete(stage, folder, upstream)
+            stage = load_model(folder.path, trust_code=True)
+        models[role] = stage
+    return models
+
+
+def _inputs(plan: Plan, upstream: dict[str, Model]) -> dict[str, str]:
+    return plan.own_inputs | {role: model.pipeline.digest for role, model in upstream.items()}
+
+
+def _complete(plan: Plan, folder: RunFolder, upstream: dict[str, Model]) -> Scores:
+    config, inputs = plan.config, _inputs(plan, upstream)
+    folder.refuse_other_inputs(inputs)
+    if folder.is_finished:
+        log.info("%s is finished.", folder.path)
+        return read_json(folder.path / METRICS)
+    device = choose_device(config.device)
+    torch.manual_seed(config.seed)
+    frozen = {role: model for role, model in upstream.items() if role != "init"}
+    model = Model.assemble(config, plan.task.people(), frozen)
+    if (folder.path / CHECKPOINT).exists():
+        log.info("Resuming %s on %s", folder.path, hardware(device))
+    else:
+        initialise(model, upstream.get("init"))
+        log.info("Training %s in %s on %s", config.model.type, folder.path, hardware(device))
+    folder.begin(config, inputs)
+    place(model.pipeline, device)
+    torch.manual_seed(config.seed)  # The draws of training do not depend on how the weights came.
+    history = fit(plan.task, model.pipeline, config, folder.path)
+    save_model(model, folder.path / MODEL)
+    write_json(folder.path / HISTORY, asdict(history))
+    with torch.compiler.set_stance("force_eager"):
+        metrics = plan.task.evaluate(model.pipeline)
+    if history.validations:
+        metrics["validation"] = history.validations[-1]
+    metrics |= {
+        "seed": config.seed,
+        "steps": history.step,
+        "training_seconds": round(history.seconds, 1),
+        **environment(device),
+    }
+    write_json(folder.path / METRICS, metrics)
+    return metrics
+
+
+def environment(device: torch.device) -> Scores:
+    versions = {"reidkit": __version__, "python": platform.python_version()}
+    versions |= {name: version(name) for name in ("torch", "timm", "pillow")}
+    return {"hardware": hardware(device), "versions": versions}

@@ -1,0 +1,1 @@
+"""What differs between jobs: their data, losses and evaluation."""

@@ -1,0 +1,60 @@
+"""The settings of the loop."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from reidkit.config.settings import Fraction, Settings
+
+
+class TrainConfig(Settings):
+    steps: int = Field(default=10_000, ge=0, le=10**8)
+    """How many updates to make, unless the schedule stops early. 0 scores the untrained network."""
+    batch_size: int = Field(default=64, ge=2, le=2**16)
+    """Images in a step."""
+    average: Fraction = 0
+    """Above 0, the result is a moving average of the weights over about this share of the run."""
+    validate_every: int | None = Field(default=None, ge=1)
+    """Steps between validations. Unset: one epoch."""
+    precision: Literal["mixed", "fp32"] = "mixed"
+    """`mixed` is bf16, or fp16 on older cards, wherever the hardware computes in it."""
+    graph: bool = True
+    """Captures the step as a CUDA graph."""
+    compile: bool | None = None
+    """Compiles the backbones. Unset: on CUDA, from 10,000 steps on."""
+    log_every: int = Field(default=50, ge=1)
+    """Steps between looks at the loss."""
+    checkpoint_seconds: float = Field(default=60, ge=0)
+    """Time between checkpoints."""
+
+
+class OptimizerConfig(Settings):
+    name: Literal["sgd", "adam", "adamw", "adadelta"] = "sgd"
+    """The update rule."""
+    lr: float = Field(default=0.01, gt=0)
+    """The learning rate that the schedule scales."""
+    momentum: float = Field(default=0.9, ge=0, lt=1)
+    """SGD's momentum, Adam's first beta or Adadelta's rho."""
+    weight_decay: float = Field(default=0, ge=0)
+    """On every parameter."""
+
+
+class ScheduleConfig(Settings):
+    name: Literal["constant", "step", "cosine", "plateau"] = "constant"
+    """How the learning rate falls. `plateau` needs something held out for validation."""
+    warmup: Fraction = 0
+    """The share of the run over which the rate first rises from zero."""
+    gamma: float = Field(default=0.1, gt=0, le=1)
+    """What `step` and `plateau` multiply the rate by."""
+    step_size: int = Field(default=10_000, ge=1)
+    """For `step`: steps between drops."""
+    patience: int = Field(default=3, ge=1)
+    """For `plateau`: validations without a lower loss before a drop."""
+    stop_patience: int | None = Field(default=None, ge=1)
+    """Validations without a higher accuracy before training stops. Unset: it never stops early."""
+
+
+class TrainingConfig(Settings):
+    train: TrainConfig = TrainConfig()
+    optimizer: OptimizerConfig = OptimizerConfig()
+    schedule: ScheduleConfig = ScheduleConfig()

@@ -1,0 +1,123 @@
+"""One update, and all the state that updates change."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from reidkit.data.feeding import Batch
+from reidkit.devices import autocast, device_of, training_dtype
+from reidkit.training.config import OptimizerConfig, TrainingConfig
+
+Losses = dict[str, Tensor]
+
+
+class Learner:
+    """`step` works in place and never waits for the device, so that it can be captured."""
+
+    def __init__(
+        self, network: nn.Module, loss: Callable[[Batch], Losses], config: TrainingConfig
+    ) -> None:
+        self.network, self._loss, self.device = network, loss, device_of(network)
+        self.optimizer = _optimizer(network, config.optimizer, config.train.graph)
+        self._dtype = (
+            training_dtype(self.device) if config.train.precision == "mixed" else torch.float32
+        )
+        # Only a fused optimiser skips an overflowed step without asking the host.
+        if self._dtype == torch.float16 and not self.optimizer.defaults.get("fused"):
+            self._dtype = torch.float32
+        self._scaler = torch.amp.GradScaler(self.device.type, enabled=self._dtype == torch.float16)
+        self._weights = [t for t in network.state_dict().values() if t.is_floating_point()]
+        self._average = [t.clone() for t in self._weights] if config.train.average else []
+        self._average_rate = 1 / max(1, config.train.average * config.train.steps)
+
+    def step(self, batch: Batch) -> Losses:
+        self.optimizer.zero_grad()
+        with autocast(self.device, self._dtype):
+            losses = self._loss(batch)
+        self._scaler.scale(torch.stack(list(losses.values())).sum()).backward()
+        self._scaler.step(self.optimizer)
+        self._scaler.update()
+        if self._average:
+            torch._foreach_lerp_(self._average, self._weights, self._average_rate)
+        return {name: loss.detach() for name, loss in losses.items()}
+
+    def set_rate(self, rate: float) -> None:
+        self.optimizer.param_groups[0]["lr"].fill_(rate)
+
+    def adopt_average(self) -> None:
+        if self._average:
+            torch._foreach_copy_(self._weights, self._average)
+
+    def is_finite(self) -> bool:
+        return bool(torch.stack([weight.sum() for weight in self._weights]).isfinite().all())
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "network": self.network.state_dict(),
+            "optimizer": self.optimizer.state_dict()["state"],
+            "average": self._average,
+            **self._draws_and_scale(),
+        }
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        """Takes only what training changed, so that a run can move to another kind of device."""
+        self.network.load_state_dict(state["network"])
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state["optimizer"]})
+        for own, saved in zip(self._average, state["average"], strict=True):
+            own.copy_(saved)
+        self._restore_draws_and_scale(state)
+
+    @contextmanager
+    def rewound(self) -> Iterator[None]:
+        """Undoes the steps taken inside, in place, where a captured graph expects the tensors."""
+        saved = {tensor.data_ptr(): tensor.clone() for tensor in self._tensors()}
+        rest = self._draws_and_scale()
+        yield
+        for tensor in self._tensors():
+            if tensor.data_ptr() in saved:
+                tensor.copy_(saved[tensor.data_ptr()])
+            else:  # An optimiser makes its state in its first step, starting from zero.
+                tensor.zero_()
+        self._restore_draws_and_scale(rest)
+
+    def _tensors(self) -> list[Tensor]:
+        moments = [value for state in self.optimizer.state.values() for value in state.values()]
+        tensors = (*self.network.parameters(), *self.network.buffers(), *moments, *self._average)
+        return [tensor.detach() for tensor in tensors if isinstance(tensor, Tensor)]
+
+    def _draws_and_scale(self) -> dict[str, Any]:
+        random = {"cpu": torch.get_rng_state()}
+        if self.device.type == "cuda":
+            random["cuda"] = torch.cuda.get_rng_state(self.device)
+        return {"random": random, "scaler": self._scaler.state_dict()}
+
+    def _restore_draws_and_scale(self, state: dict[str, Any]) -> None:
+        torch.set_rng_state(state["random"]["cpu"])
+        if self.device.type == "cuda" and "cuda" in state["random"]:
+            torch.cuda.set_rng_state(state["random"]["cuda"], self.device)
+        if state["scaler"]:
+            self._scaler.load_state_dict(state["scaler"])
+
+
+def _optimizer(network: nn.Module, config: OptimizerConfig, graph: bool) -> torch.optim.Optimizer:
+    """The rate is a tensor on the device, which a captured graph reads anew at each replay."""
+    parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    device = parameters[0].device
+    options: dict[str, Any] = {
+        "lr": torch.tensor(float(config.lr), device=device),
+        "weight_decay": config.weight_decay,
+    }
+    if config.name == "sgd":
+        sgd = torch.optim.SGD(parameters, momentum=config.momentum, fused=True, **options)
+        # Left to itself, fused SGD keeps uninitialised momentum if fp16 skips its first step.
+        for parameter in parameters if config.momentum else ():
+            sgd.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
+        return sgd
+    options["capturable"] = graph and device.type == "cuda"
+    if config.name == "adadelta":
+        return torch.optim.Adadelta(parameters, rho=config.momentum, **options)
+    adam = torch.optim.AdamW if config.name == "adamw" else torch.optim.Adam
+    return adam(parameters, betas=(float(config.momentum), 0.999), fused=True, **options)

@@ -1,0 +1,82 @@
+"""The only training loop."""
+
+import math
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import torch
+from tqdm import tqdm
+
+from reidkit.data.feeding import Batch, Feeder
+from reidkit.data.sampling import from_step
+from reidkit.inference.pipeline import Pipeline
+from reidkit.models.trunk import trunks_of
+from reidkit.tasks.task import Task
+from reidkit.training.config import TrainConfig, TrainingConfig
+from reidkit.training.graph import CapturedStep
+from reidkit.training.learner import Learner, Losses
+from reidkit.training.progress import History, Progress
+from reidkit.training.schedule import Schedule
+from reidkit.training.signals import Stopped, deferred_signals
+
+_STEPS_THAT_REPAY_COMPILING = 10_000
+
+
+def fit(task: Task[Any, Any], pipeline: Pipeline, config: TrainingConfig, folder: Path) -> History:
+    """Trains `pipeline.network`, from the checkpoint in `folder` if there is one."""
+    train, schedule = config.train, Schedule(config)
+    feed = Feeder(task.training_data(pipeline), pipeline.device)
+    learner = Learner(pipeline.network.train(), partial(task.loss, pipeline), config)
+    validate_every = train.validate_every or math.ceil(len(task.rows) / train.batch_size)
+    with closing(Progress(folder, learner)) as progress, deferred_signals() as signals:
+        history, take_step = progress.history, None
+        batches = from_step(task.batches(train.batch_size), history.step)
+        with tqdm(desc=task.config.task, initial=history.step, total=train.steps) as bar:
+            while not schedule.is_over(history.step, history.validations):
+                batch = feed(next(batches))
+                learner.set_rate(rate := schedule.rate(history.step, history.validations))
+                take_step = take_step or fastest_step(learner, batch, train)
+                progress.add(take_step(batch))
+                bar.update()
+
+                validating = task.validates and history.step % validate_every == 0
+                stopping = signals[:1]
+                saving = stopping or progress.unsaved_seconds >= train.checkpoint_seconds
+                due = history.step % train.log_every == 0 or history.step in (1, train.steps)
+                if due or validating or saving:
+                    bar.set_postfix(loss=f"{progress.log_losses(rate):.3f}", refresh=False)
+                if validating:
+                    progress.refuse_diverged()
+                    with torch.compiler.set_stance("force_eager"):
+                        progress.log_validation(task.validate(pipeline))
+                if saving:
+                    progress.save()
+                if stopping:
+                    raise Stopped(stopping[0], history.step)
+        progress.save()
+        if signals:
+            raise Stopped(signals[0], history.step)
+    learner.adopt_average()
+    return history
+
+
+def fastest_step(
+    learner: Learner, example: Batch, config: TrainConfig
+) -> Callable[[Batch], Losses]:
+    on_gpu, compiling = learner.device.type == "cuda", config.compile
+    if compiling is None:
+        repays = on_gpu and config.steps >= _STEPS_THAT_REPAY_COMPILING
+        compiling = (
+            repays and bool(find_spec("triton")) and torch.cuda.get_device_capability() >= (8, 0)
+        )
+    if compiling:
+        torch.compiler.reset()  # An earlier stage's shapes would use up the compiler's cache.
+        for module in [trunk.body for trunk in trunks_of(learner.network).values()] or [
+            learner.network
+        ]:
+            module.compile(dynamic=False)
+    return CapturedStep(learner, example) if on_gpu and config.graph else learner.step
