@@ -1,0 +1,3 @@
+base: strong.yaml
+model:
+  type: reidkit:Baseline

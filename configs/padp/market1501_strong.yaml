@@ -1,0 +1,8 @@
+base: ../baseline/strong.yaml
+model:
+  type: padp:PADP
+  branch_heads: true
+  by_part: true
+  part_weight: 0.5
+parser:
+  base: parser_ccp.yaml
