@@ -1,0 +1,2 @@
+base: classifier_as_printed.yaml
+optimizer: {lr: 2e-4}
