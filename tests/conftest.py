@@ -1,0 +1,65 @@
+import os
+
+os.environ.update(HF_HUB_OFFLINE="1", TQDM_DISABLE="1", OMP_NUM_THREADS="1")
+
+import pytest
+import torch
+from filelock import FileLock
+from hypothesis import settings
+
+from support import QUICK, reid
+
+settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared(tmp_path_factory):
+    """A folder for the cache and the trained runs, common to all test processes."""
+    base = tmp_path_factory.getbasetemp()
+    folder = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    os.environ["REIDKIT_CACHE"] = str(folder / "cache")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+def _trained(shared, name, config, *overrides):
+    out = shared / "runs" / name
+    with FileLock(shared / f"{name}.lock"):
+        if not (out / "metrics.json").exists():
+            reid("train", config, "device=cpu", *overrides, "--out", out)
+    return out
+
+
+@pytest.fixture(scope="session")
+def padp_run(shared):
+    return _trained(shared, "padp", "smoke/padp")
+
+
+@pytest.fixture(scope="session")
+def bmpp_run(shared):
+    return _trained(shared, "bmpp", "smoke/bmpp")
+
+
+@pytest.fixture(scope="session")
+def baseline_run(shared):
+    return _trained(shared, "baseline", "smoke/baseline")
+
+
+@pytest.fixture(scope="session")
+def parser_run(padp_run):
+    return next((padp_run / "stages").glob("parser-*"))
+
+
+@pytest.fixture
+def quick(tmp_path):
+    """Trains a baseline for a few steps."""
+
+    def train(*overrides, out="run", command=reid):
+        return command("train", "smoke/baseline", *QUICK, *overrides, "--out", tmp_path / out)
+
+    return train
