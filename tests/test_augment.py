@@ -137,3 +137,18 @@ def test_occlusion_covers_a_side_with_the_same_region_of_another_image():
     assert (hidden.mean((1, 2, 3)).min(), hidden.mean((1, 2, 3)).max()) == (0.3, 0.5)
     for edge in (hidden[:, 0, 0], hidden[:, 0, -1], hidden[:, 0, :, 0], hidden[:, 0, :, -1]):
         assert edge.all(1).mean() == pytest.approx(0.25, abs=0.06)
+
+
+def test_a_cover_in_training_is_another_images_and_counts_as_background():
+    stored, masks = images(200), torch.zeros(200, 2, *SIZE)
+    masks[:, 1] = 255
+    view = augment(View.of(stored, masks), AugmentConfig(flip=0, occlude=1))
+    assert (
+        0.28
+        < view.covered.float().mean((1, 2, 3)).min()
+        < view.covered.float().mean((1, 2, 3)).max()
+        <= 0.5
+    )
+    assert torch.equal(view.pixels, torch.where(view.covered, stored.roll(100, 0), stored) / 255)
+    assert torch.equal(view.part_masks(SIZE)[:, :1] == 1, view.covered)
+    assert torch.equal(view.labels(torch.ones(200, *SIZE), SIZE) == 0, view.covered[:, 0])

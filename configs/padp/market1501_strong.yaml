@@ -6,3 +6,4 @@ model:
   part_weight: 0.5
 parser:
   base: parser_ccp.yaml
+  augment: {occlude: 0.3}  # So that the parser learns to leave a cover out of its masks.

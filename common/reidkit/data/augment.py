@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from reidkit.data.config import AugmentConfig
-from reidkit.data.view import View
+from reidkit.data.view import View, background_outside
 from reidkit.devices import full_precision
 
 
@@ -22,6 +22,9 @@ def augment(view: View, config: AugmentConfig) -> View:
         return (uniform(*shape) * 2 - 1) * limit
 
     with full_precision(pixels.device):
+        if config.occlude:
+            view = cover(view, uniform() < config.occlude, uniform(2))
+            pixels = view.pixels
         if config.tint:
             pixels = (pixels * (1 + signed(config.tint, 3, 1, 1))).clamp(0, 1)
         if config.colour:
@@ -68,6 +71,24 @@ def blur(pixels: Tensor, radius: Tensor) -> Tensor:
     planes = F.conv2d(planes, kernels[:, None, None, :], groups=len(kernels))
     planes = F.conv2d(planes, kernels[:, None, :, None], groups=len(kernels))
     return planes.reshape(pixels.shape)
+
+
+def cover(view: View, chosen: Tensor, draws: Tensor) -> View:
+    """Hides one side of the `chosen` [B] behind another image. `draws` [B, 2]: side and share."""
+    side, share = (draws[:, 0, None, None] * 4).floor(), 0.3 + 0.2 * draws[:, 1, None, None]
+
+    def hidden(like: Tensor) -> Tensor:
+        y, x = ((torch.arange(n, device=like.device) + 0.5) / n for n in like.shape[2:])
+        place = torch.where(side < 2, y[:, None], x)
+        return ((torch.where(side % 2 == 0, place, 1 - place) < share) & chosen[:, None, None])[
+            :, None
+        ]
+
+    covered = hidden(view.pixels)
+    # Half a batch away is another person, also where identities come in runs.
+    pixels = torch.where(covered, view.pixels.roll(len(chosen) // 2, 0), view.pixels)
+    masks = None if view.masks is None else background_outside(view.masks, ~hidden(view.masks))
+    return replace(view, pixels=pixels, masks=masks, covered=covered)
 
 
 def erase(pixels: Tensor, chosen: Tensor, draws: Tensor) -> Tensor:

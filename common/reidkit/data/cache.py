@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -55,16 +55,21 @@ def cached_array(name: str, inputs: object, length: int, chunks: Iterable[Array]
     with _claimed(f"{name}-{key}.npy") as path:
         with suppress(FileNotFoundError, ValueError, EOFError):  # Not made yet, or cut short.
             return Cached(key, np.load(path, mmap_mode="r"))
-        progress = tqdm(total=length, desc=name, unit="image", leave=False, delay=1)
-        with atomic(path) as file, progress:
-            for chunk in chunks:
-                if file.tell() == 0:
-                    header = np.lib.format.header_data_from_array_1_0(chunk)
-                    header |= {"shape": (length, *chunk.shape[1:]), "fortran_order": False}
-                    np.lib.format.write_array_header_1_0(file, header)
-                file.write(chunk.tobytes())
-                progress.update(len(chunk))
+        with atomic(path) as file:
+            write_rows(file, name, length, chunks)
         return Cached(key, np.load(path, mmap_mode="r"))
+
+
+def write_rows(file: IO[bytes], name: str, length: int, chunks: Iterable[Array]) -> None:
+    """Writes an .npy array of `length` rows, holding one chunk at a time."""
+    with tqdm(total=length, desc=name, unit="image", leave=False, delay=1) as progress:
+        for index, chunk in enumerate(chunks):
+            if index == 0:
+                header = np.lib.format.header_data_from_array_1_0(chunk)
+                header |= {"shape": (length, *chunk.shape[1:]), "fortran_order": False}
+                np.lib.format.write_array_header_1_0(file, header)
+            file.write(chunk.tobytes())
+            progress.update(len(chunk))
 
 
 def cached_folder(name: str, inputs: object, fill: Callable[[Path], None]) -> Path:

@@ -65,5 +65,7 @@ class AugmentConfig(Settings):
     """The largest relative change of brightness, contrast and saturation."""
     tint: Fraction = 0
     """The largest relative change of each colour channel."""
+    occlude: Fraction = 0
+    """The chance that another image covers 30 to 50% of this one, from one side."""
     erase: Fraction = 0
     """The chance that a rectangle of 2 to 40% of the image is filled with noise."""

@@ -73,7 +73,9 @@ def gather_images(paths: Iterable[str | Path]) -> list[Path]:
 
 def as_rgb(image: Image.Image) -> Image.Image:
     """Upright, in 8-bit RGB."""
-    image = ImageOps.exif_transpose(image)
+    image.load()
+    if image.getexif():
+        image = ImageOps.exif_transpose(image)
     if image.mode.startswith("I"):  # Pillow would clip 16-bit grey at 255, not scale it.
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return image if image.mode == "RGB" else image.convert("RGB")
@@ -93,7 +95,9 @@ def upright_size(path: Path) -> tuple[int, int]:
 
 def pixels(image: Image.Image, size: tuple[int, int]) -> Array:
     """uint8 [3, height, width]."""
-    return np.asarray(image.resize(size[::-1], Image.Resampling.BILINEAR)).transpose(2, 0, 1)
+    if image.size != size[::-1]:
+        image = image.resize(size[::-1], Image.Resampling.BILINEAR)
+    return np.asarray(image).transpose(2, 0, 1)
 
 
 def sampled_sizes(paths: Sequence[Path], count: int = 256) -> Array:

@@ -26,6 +26,8 @@ class View:
     """[B, 2, 2]. A point `p` of the view shows the stored point `linear @ p + offset`."""
     offset: Tensor
     """[B, 2]."""
+    covered: Tensor | None = None
+    """[B, 1, H, W]: the stored pixels that augmentation hid, which count as background."""
 
     @classmethod
     def of(cls, images: Tensor, masks: Tensor | None = None) -> "View":
@@ -61,11 +63,12 @@ class View:
         """[B, classes, *size], background outside the stored image."""
         assert self.masks is not None, "The model's config must name its `parts`."
         values, inside = self._sample(self.masks, size, "bilinear")
-        return torch.cat([torch.where(inside, values[:, :1], 1.0), values[:, 1:] * inside], 1)
+        return background_outside(values, inside)
 
     def labels(self, labels: Tensor, size: Size) -> Tensor:
         """[B, *size]: label maps [B, H, W] under the same warp, ignored outside."""
-        values, inside = self._sample(labels[:, None].float(), size, "nearest")
+        shown = labels[:, None] if self.covered is None else labels[:, None] * ~self.covered
+        values, inside = self._sample(shown.float(), size, "nearest")
         return torch.where(inside, values, IGNORED)[:, 0].long()
 
     def _sample(self, source: Tensor, size: Size, mode: str) -> tuple[Tensor, Tensor]:
@@ -76,3 +79,8 @@ class View:
         within = grid.abs() <= 1
         inside = (within[..., 0] & within[..., 1])[:, None]
         return F.grid_sample(source, grid, mode, "border", align_corners=False), inside
+
+
+def background_outside(masks: Tensor, kept: Tensor) -> Tensor:
+    """Masks [B, classes, h, w], all background except where `kept` [B, 1, h, w]."""
+    return torch.cat([torch.where(kept, masks[:, :1], 1.0), masks[:, 1:] * kept], 1)
