@@ -197,7 +197,8 @@ def test_psnr_is_on_luma_without_the_border():
 
 def test_the_chain_runs_each_stage_once_and_starts_from_the_classifiers_trunk(bmpp_run, tmp_path):
     stages = {path.name.partition("-")[0]: path for path in (bmpp_run / "stages").iterdir()}
-    assert sorted(stages) == ["init", "parser", "rdn"]
+    assert sorted(stages) == ["classifier", "parser", "rdn"]
+    stages["init"] = stages.pop("classifier")
     assert {"loss", "accuracy"} <= read_json(stages["init"] / "metrics.json")["validation"].keys()
     named = [f"{role}={path}" for role, path in stages.items()]
     reid("train", "smoke/bmpp", *named, "train.steps=0", "--out", tmp_path)

@@ -18,7 +18,7 @@ from reidkit.runs.plan import open_task
 from reidkit.training import graph, learner
 from reidkit.training.graph import CapturedStep
 from reidkit.training.learner import Learner
-from support import same_tensors
+from support import ROOT, same_tensors
 
 STRONG = [
     "loss.triplet=1",
@@ -26,6 +26,7 @@ STRONG = [
     "model.gem=3",
     "model.by_part=true",
     "augment.erase=0.5",
+    "augment.occlude=0.5",
 ]
 JOBS = {
     "padp": ("smoke/padp", "optimizer.name=sgd", "augment.blur=0.5"),
@@ -33,6 +34,7 @@ JOBS = {
     "bmpp": ("smoke/bmpp",),
     "bmpp strong": ("smoke/bmpp", "model.bn_neck=true", "model.with_global=true", *STRONG),
     "baseline": ("smoke/baseline", "train.average=0.2"),
+    "third method": (str(ROOT / "examples/halves.yaml"),),
     "unet": ("smoke/parser",),
     "deeplab": ("smoke/bmpp:parser",),
     "rdn": ("smoke/bmpp:rdn",),

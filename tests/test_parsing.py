@@ -4,12 +4,12 @@ import torch
 from PIL import Image
 from scipy.io import savemat
 
+from made_datasets import write_pairs
 from reidkit.data.config import ParsingDataConfig
 from reidkit.data.discovery import find_parsing
 from reidkit.data.generated import generated_root
 from reidkit.data.labels import SCHEMES, read_labels
 from reidkit.metrics.parsing import box_iou, confusion, parsing_scores
-from reidkit.reports.pictures import label_image
 from reidkit.runs.config import load_config
 from reidkit.runs.model_file import Model, load_model
 from reidkit.runs.plan import open_task
@@ -31,17 +31,6 @@ LIP_LAYOUTS = [
         "TrainVal_parsing_annotations/TrainVal_parsing_annotations/TrainVal_parsing_annotations/{}_segmentations",
     ),
 ]
-
-
-def write_pairs(images, labels, count, classes, first=0):
-    labels.mkdir(parents=True)
-    for number in range(first, first + count):
-        write_image(images / f"{number}.jpg", number, (12 + number, 40))
-        rows = np.arange(40)[:, None] % classes + np.zeros(12 + number, int)
-        rows[-1] = 255
-        (label_image(rows) if number % 2 else Image.fromarray(rows.astype("u1"))).save(
-            labels / f"{number}.png"
-        )
 
 
 def train_parser(root, out, *overrides):

@@ -1,12 +1,12 @@
 import shutil
 
-import h5py
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
+from made_datasets import cuhk03_image, write_cuhk03
 from reidkit.data.config import ReidDataConfig
 from reidkit.data.datasets import Sample, draw_queries
 from reidkit.data.discovery import find_reid
@@ -14,8 +14,6 @@ from reidkit.data.images import read_image
 from reidkit.runs.config import load_config
 from reidkit.runs.splits import each_split
 from support import copy_generated, counts, read_json, refused, reid, retrieval, write_images
-
-PAIRS = (8, 4, 3, 2, 2)
 
 
 def find(root, **settings):
@@ -31,41 +29,9 @@ def three_folders(root, pattern):
     return root
 
 
-def cuhk03_image(pair, person, column):
-    return np.random.default_rng([pair, person, column]).integers(
-        256, size=(20 + person, 9, 3), dtype="u1"
-    )
-
-
 @pytest.fixture(scope="module")
 def cuhk03(tmp_path_factory):
-    """The real layout, small. Columns 3 to 5 and 8 to 10 are empty."""
-    folder = tmp_path_factory.mktemp("cuhk03") / "cuhk03_release"
-    folder.mkdir()
-    with h5py.File(folder / "cuhk-03.mat", "w") as mat:
-
-        def stored(array, **options):
-            return mat.create_dataset(
-                f"#refs#/{len(mat.get('#refs#', ()))}", data=array, **options
-            ).ref
-
-        for variant in ("detected", "labeled"):
-            cells = []
-            for pair, people in enumerate(PAIRS, start=1):
-                images = np.empty((people, 10), object)
-                for person, column in np.ndindex(images.shape):
-                    image = cuhk03_image(pair, person + 1, column + 1) // (
-                        1 + (variant == "labeled")
-                    )
-                    images[person, column] = stored(
-                        image.T if column % 5 < 2 else np.zeros(2, "u8")
-                    )
-                cells.append(stored(images.T, dtype=h5py.ref_dtype))
-            mat.create_dataset(variant, data=[cells], dtype=h5py.ref_dtype)
-        tests = [[(1, 1 + n % 8), (2, 1 + n % 4), (3, 1 + n % 3)] for n in range(20)]
-        references = [[stored(np.array(test, float).T) for test in tests]]
-        mat.create_dataset("testsets", data=references, dtype=h5py.ref_dtype)
-    return folder
+    return write_cuhk03(tmp_path_factory.mktemp("cuhk03") / "cuhk03_release")
 
 
 @pytest.mark.parametrize(

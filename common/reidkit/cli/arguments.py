@@ -34,11 +34,25 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
     command(commands.score, "features", "--rerank")
     command(commands.parse, "run", "images", "--trust-code", out="DIR")
     command(commands.upscale, "run", "images", "--trust-code", out="DIR")
+    command(commands.embed, "run", "images", "--trust-code", out="FILE.npz")
+    command(commands.search, "run", "queries", "--gallery", "--top", "--page", "--trust-code")
+    command(commands.export, "run", "--trust-code", out="FILE.onnx")
+    command(commands.reproduce, "table", "overrides", *_REPRODUCE)
     if argv and argv[0] in parsers.choices:  # Overrides may come before and after options.
         return parsers.choices[argv[0]].parse_intermixed_args(argv[1:])
     return top.parse_args(argv)
 
 
+def _up_to(limit: int) -> Callable[[str], int]:
+    def count(text: str) -> int:
+        if not 1 <= int(text) <= limit:
+            raise argparse.ArgumentTypeError(f"must be from 1 to {limit:,}")
+        return int(text)
+
+    return count
+
+
+_REPRODUCE = ("--data", "--out", "--seeds", "--devices", "--dry-run", "--list", "--trust-code")
 _FLAG = {"action": "store_true"}
 _OPTIONS: dict[str, dict[str, Any]] = {
     "config": {
@@ -59,6 +73,27 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     },
     "path": {"metavar": "PATH", "help": "a dataset's folder or CSV"},
     "run": {"metavar": "RUN", "type": Path, "help": "a run folder or its model file"},
+    "queries": {"metavar": "QUERY", "nargs": "+", "help": "files or folders"},
+    "table": {"metavar": "TABLE", "nargs": "?", "help": "a YAML file, or a name from --list"},
+    "--gallery": {"metavar": "DIR", "required": True, "help": "the images to search"},
+    "--top": {
+        "metavar": "N",
+        "type": _up_to(1_000),
+        "default": 10,
+        "help": "matches for each query",
+    },
+    "--page": {
+        "metavar": "FILE.html",
+        "type": Path,
+        "default": Path("matches.html"),
+        "help": "where to show them (default: %(default)s)",
+    },
+    "--data": {"metavar": "ROOT", "type": Path, "help": "the folder that holds the datasets"},
+    "--out": {"metavar": "DIR", "type": Path, "help": "where to keep the runs and write the table"},
+    "--seeds": {"metavar": "N", "type": _up_to(100), "default": 1, "help": "runs for each row"},
+    "--devices": {"metavar": "LIST", "help": "such as cuda:0,cuda:1 (default: every visible GPU)"},
+    "--dry-run": _FLAG | {"help": "show the plan and the data that it needs"},
+    "--list": _FLAG | {"help": "name the shipped tables"},
     "--json": _FLAG | {"help": "print one JSON object and nothing else"},
     "--rerank": _FLAG | {"help": "k-reciprocal re-ranking"},
     "--trust-code": _FLAG | {"help": "let a model file import the outside code that it names"},

@@ -4,7 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from reidkit.reports.text import format_counts, format_scores
+from reidkit.errors import UserError
+from reidkit.reports.text import format_counts, format_matches, format_scores
 
 if TYPE_CHECKING:
     from reidkit.inference.pipeline import Pipeline
@@ -79,6 +80,73 @@ def upscale(arguments: Namespace) -> Result:
     pipeline, paths = _pipeline_and_images(arguments)
     write_enlarged(pipeline, paths, arguments.out)
     return {"images": len(paths)}, f"Wrote {len(paths):,} enlarged images to {arguments.out}"
+
+
+def embed(arguments: Namespace) -> Result:
+    """Write the features of images."""
+    from reidkit.data.images import gather_images
+    from reidkit.serving.files import write_features
+    from reidkit.serving.model import load
+
+    paths = gather_images(arguments.images)
+    write_features(load(arguments.run, trust_code=arguments.trust_code), paths, arguments.out)
+    return {"images": len(paths)}, f"Wrote the features of {len(paths):,} images to {arguments.out}"
+
+
+def search(arguments: Namespace) -> Result:
+    """Find the nearest gallery images, as text and as a page."""
+    from reidkit.data.images import gather_images
+    from reidkit.reports.search_page import refuse_foreign_page, write_search_page
+    from reidkit.serving.model import load
+    from reidkit.serving.search import search
+
+    refuse_foreign_page(arguments.page)
+    queries, gallery = gather_images(arguments.queries), gather_images([arguments.gallery])
+    model = load(arguments.run, trust_code=arguments.trust_code)
+    results = search(model, queries, gallery, arguments.top)
+    write_search_page(results, arguments.page)
+    text = f"{format_matches(results)}\nSee {arguments.page}"
+    return {"results": results, "page": str(arguments.page)}, text
+
+
+def export(arguments: Namespace) -> Result:
+    """Write the embedding model as ONNX, checked against onnxruntime."""
+    from reidkit.serving.export import export_onnx
+    from reidkit.serving.model import load
+
+    model = load(arguments.run, device="cpu", trust_code=arguments.trust_code)
+    error, (height, width) = export_onnx(model.embedder, arguments.out), model.embedder.stored
+    return {"input": [3, height, width], "relative_error": error}, (
+        f"Wrote {arguments.out}. It takes uint8 RGB images [batch, 3, {height}, {width}], and "
+        f"onnxruntime's features differ from PyTorch's by {error:.0e} of their length."
+    )
+
+
+def reproduce(arguments: Namespace) -> Result:
+    """Run what a table needs, and set its results beside the paper's."""
+    from reidkit.tables.definition import load_table, shipped_tables
+
+    if arguments.list:
+        titles = {name: load_table(name).title for name in shipped_tables()}
+        return titles, "\n".join(f"{name:16}{title}" for name, title in titles.items())
+    if not arguments.table or not (arguments.out or arguments.dry_run):
+        raise UserError("Name a TABLE and --out DIR. --list shows the tables.")
+    table = load_table(arguments.table)
+
+    from reidkit.tables.reproduce import Request, plan_table, reproduce
+
+    devices = arguments.devices.split(",") if arguments.devices else []
+    request = Request(
+        arguments.data,
+        arguments.out,
+        arguments.overrides,
+        arguments.seeds,
+        devices,
+        arguments.trust_code,
+    )
+    if arguments.dry_run:
+        return plan_table(table, request)
+    return reproduce(table, Path(arguments.table).stem, request)
 
 
 def _pipeline_and_images(arguments: Namespace) -> tuple["Pipeline", list[Path]]:

@@ -9,11 +9,16 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from reidkit.config.yaml_files import find_config, parse, parse_file, scalar, value_of
+from reidkit.config.yaml_files import (
+    MAX_DEPTH,
+    MAX_VALUES,
+    find_config,
+    parse,
+    parse_file,
+    scalar,
+    value_of,
+)
 from reidkit.errors import UserError, some
-
-MAX_KEYS = 5_000
-MAX_DEPTH = 16
 
 Key = tuple[str, ...]
 Checked = TypeVar("Checked")
@@ -77,8 +82,8 @@ class Draft:
                 raise UserError(f"{where}: a key must be a plain name.")
             key = (*at, *name.value.split("."))
             self._keys_read += 1
-            if self._keys_read > MAX_KEYS or len(key) > MAX_DEPTH:
-                raise UserError(f"{where}: more than {MAX_KEYS:,} keys or {MAX_DEPTH} levels.")
+            if self._keys_read > MAX_VALUES or len(key) > MAX_DEPTH:
+                raise UserError(f"{where}: more than {MAX_VALUES:,} keys or {MAX_DEPTH} levels.")
             if name.value in first_lines:
                 first = first_lines[name.value]
                 raise UserError(f"{where}: {'.'.join(key)}: duplicate key, first on line {first}.")
@@ -118,7 +123,8 @@ class Draft:
         self._origins[key] = origin
 
     def _explain(self, error: ErrorDetails) -> str:
-        key = tuple(part for part in error["loc"] if isinstance(part, str))
+        key = tuple(str(part + 1) if isinstance(part, int) else part for part in error["loc"])
+        key = key[:-1] if key and key[-1].isdigit() and error["type"] != "fault" else key
         message = error["msg"].removeprefix("Input ").removeprefix("Value error, ")
         if error["type"] == "fault":
             key = (*key, *error["ctx"]["key"].split("."))

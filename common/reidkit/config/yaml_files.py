@@ -1,6 +1,7 @@
 """Finding a YAML file, and reading its values as people mean them."""
 
 import re
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ import yaml
 from reidkit.errors import UserError, suggestion
 
 MAX_BYTES = 256 * 1024
+MAX_VALUES = 20_000
+MAX_DEPTH = 16
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the configs inside the package; a checkout keeps them at its top.
@@ -62,6 +65,28 @@ def parse_file(path: Path) -> yaml.MappingNode:
     if not isinstance(node, yaml.MappingNode):
         raise UserError(f"{path} must hold lines of `key: value`.")
     return node
+
+
+def read_plain(path: Path) -> dict[str, Any]:
+    """A file's values as they stand, with no `base` and no dotted keys."""
+    seen = count()
+
+    def plain(node: yaml.Node, depth: int) -> Any:
+        where = f"{path}:{node.start_mark.line + 1}"
+        if next(seen) > MAX_VALUES or depth > MAX_DEPTH:
+            raise UserError(f"{where}: more than {MAX_VALUES:,} values or {MAX_DEPTH} levels.")
+        if isinstance(node, yaml.SequenceNode):
+            return [plain(item, depth + 1) for item in node.value]
+        if not isinstance(node, yaml.MappingNode):
+            return value_of(node, where)
+        values = {}
+        for name, item in node.value:
+            if (key := str(name.value)) in values:
+                raise UserError(f"{path}:{name.start_mark.line + 1}: {key}: duplicate key.")
+            values[key] = plain(item, depth + 1)
+        return values
+
+    return dict(plain(parse_file(path), 0))
 
 
 def scalar(text: str) -> Any:

@@ -50,3 +50,17 @@ def format_counts(summary: dict[str, Any]) -> str:
     if "nonstandard" in summary:
         lines.append(f"NOT the standard {summary['dataset']}: {summary['nonstandard']}")
     return "\n".join(lines)
+
+
+def format_matches(results: list[dict[str, Any]]) -> str:
+    lines = []
+    for result in results:
+        lines.append(_printable(result["query"]))
+        for rank, match in enumerate(result["matches"], start=1):
+            lines.append(f"{rank:4}  {match['distance']:.4f}  {_printable(match['path'])}")
+    return "\n".join(lines)
+
+
+def _printable(name: str) -> str:
+    """A file's name may hold control characters, which a terminal would obey."""
+    return name if name.isprintable() else repr(name)

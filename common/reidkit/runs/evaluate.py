@@ -5,7 +5,7 @@ from pathlib import Path
 
 from reidkit.devices import choose_device, place
 from reidkit.errors import UserError
-from reidkit.runs.folder import CONFIG, METRICS, MODEL, RunFolder
+from reidkit.runs.folder import CONFIG, METRICS, MODEL, RunFolder, read_json
 from reidkit.runs.model_file import Model, load_model, model_path
 from reidkit.runs.plan import open_task
 from reidkit.runs.splits import average
@@ -40,6 +40,21 @@ def evaluate(run: Path, overrides: list[str], *, trust_code: bool = False) -> Sc
         except (OSError, UserError) as error:
             log.warning("The scores are not stored: %s", error)
     return scores
+
+
+def evaluate_once(run: Path, overrides: list[str]) -> Scores:
+    """The scores of a run that was trained just now or before, computed only if not stored."""
+    stored = (read_json(path) for path in sorted(run.glob("eval-*.json")))
+    if not _settings(overrides):
+        return read_json(run / METRICS)
+    earlier = next(
+        (each for each in stored if _settings(each["overrides"]) == _settings(overrides)), None
+    )
+    return read_json(run / METRICS) | (earlier or evaluate(run, overrides, trust_code=True))
+
+
+def _settings(overrides: list[str]) -> list[str]:
+    return [override for override in overrides if not override.startswith("device=")]
 
 
 def _score(run: Path, overrides: list[str], trust_code: bool) -> Scores:

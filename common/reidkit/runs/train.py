@@ -11,7 +11,7 @@ import torch
 from reidkit import __version__
 from reidkit.devices import choose_device, hardware, place
 from reidkit.files import digest, write_json
-from reidkit.runs.config import RunConfig
+from reidkit.runs.config import STAGES, RunConfig
 from reidkit.runs.folder import HISTORY, METRICS, MODEL, RunFolder, read_json
 from reidkit.runs.identity import essentials
 from reidkit.runs.initial_weights import initialise
@@ -43,24 +43,45 @@ def train(
             folder.begin(plan.config, plan.own_inputs)
             write_json(out / METRICS, metrics := average(runs))
             return metrics
-        if not folder.is_finished:
+        if folder.is_finished:
+            log.info("%s is finished already.", out)
+        else:
             plan.rehearse()
         return _complete(plan, folder, _upstream(plan, stages))
 
 
+def obtain(plan: Plan, stages: Path) -> RunFolder:
+    """The finished run of `plan` among `stages`, trained first if it is not there."""
+    upstream = _upstream(plan, stages)
+    folder = _stage_folder(plan, upstream, stages)
+    with folder.locked(wait=True):
+        _complete(plan, folder, upstream)
+    return folder
+
+
+def is_finished(plan: Plan, stages: Path) -> bool:
+    """Whether `obtain` would train nothing."""
+    planned = [stage for stage in plan.stages.values() if isinstance(stage, Plan)]
+    if not all(is_finished(stage, stages) for stage in planned):
+        return False
+    return _stage_folder(plan, _upstream(plan, stages), stages).is_finished
+
+
+def _stage_folder(plan: Plan, upstream: dict[str, Model], stages: Path) -> RunFolder:
+    """Named after all that goes into it, so that a stale one is never reused."""
+    roles = {task: role for role, task in STAGES.items()}
+    name = roles.get(plan.config.task, plan.config.model.type.rpartition(":")[2].lower())
+    key = digest(essentials(plan.config, defaults=False), _inputs(plan, upstream))
+    return RunFolder(stages / f"{name}-{key[:10]}")
+
+
 def _upstream(plan: Plan, stages: Path) -> dict[str, Model]:
-    """A stage's folder is named after all that goes into it, so a stale one is never reused."""
-    models = {}
-    for role, stage in plan.stages.items():
-        if isinstance(stage, Plan):
-            upstream = _upstream(stage, stages)
-            key = digest(essentials(stage.config, defaults=False), _inputs(stage, upstream))
-            folder = RunFolder(stages / f"{role}-{key[:10]}")
-            with folder.locked(wait=True):
-                _complete(stage, folder, upstream)
-            stage = load_model(folder.path, trust_code=True)
-        models[role] = stage
-    return models
+    return {
+        role: load_model(obtain(stage, stages).path, trust_code=True)
+        if isinstance(stage, Plan)
+        else stage
+        for role, stage in plan.stages.items()
+    }
 
 
 def _inputs(plan: Plan, upstream: dict[str, Model]) -> dict[str, str]:
@@ -71,7 +92,6 @@ def _complete(plan: Plan, folder: RunFolder, upstream: dict[str, Model]) -> Scor
     config, inputs = plan.config, _inputs(plan, upstream)
     folder.refuse_other_inputs(inputs)
     if folder.is_finished:
-        log.info("%s is finished.", folder.path)
         return read_json(folder.path / METRICS)
     device = choose_device(config.device)
     torch.manual_seed(config.seed)

@@ -1,0 +1,1 @@
+"""Tables of runs: the papers' own, ablations and sweeps."""

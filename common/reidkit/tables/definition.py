@@ -1,0 +1,105 @@
+"""A table as its YAML gives it. Imports no torch."""
+
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
+
+from reidkit.config.draft import Draft
+from reidkit.config.settings import Settings, fault
+from reidkit.config.yaml_files import SHIPPED, find_config, read_plain
+from reidkit.errors import UserError, suggestion
+
+MAX_ROWS = 1_000
+
+Figure = Literal["losses", "cmc", "masks", "rdn", "matches"]
+Text = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) in (int, float) else v)]
+
+
+class Runs(Settings):
+    """What a table says for all its rows, and a row for itself."""
+
+    config: str | None = None
+    """A YAML file relative to the table, or a shipped name."""
+    data: dict[str, str] = {}
+    """For each `data.root` key, the datasets that may fill it, such as `atr or ccp`."""
+    set: tuple[str, ...] = ()
+    """Overrides for training."""
+    evaluate: tuple[str, ...] = ()
+    """Overrides for scoring the trained run again."""
+
+
+class Row(Runs):
+    name: Text
+    paper: dict[str, float | str] = {}
+    """The paper's value in each column, in per cent."""
+    quoted: bool = False
+    """Another's method, which is not run."""
+    layers: dict[str, str] = {}
+    """For a table of shapes: the module whose output, or with `<` input, fills each column."""
+    note: Text = ""
+
+
+class Table(Runs):
+    title: Text
+    note: Text = ""
+    columns: dict[str, str] = Field(min_length=1)
+    """Each heading with its key in `metrics.json`, such as `validation.mAP`."""
+    rows: tuple[Row, ...] = ()
+    sweep: dict[str, list[Any]] = {}
+    """Values for some keys. Each combination becomes a row, ranked by validation mAP."""
+    figures: tuple[Figure, ...] = ()
+    identities: int = 751
+    """For a table of shapes: the classes of the softmax."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        swept = prod(map(len, self.sweep.values())) if self.sweep else 0
+        if not 0 < len(self.rows) + swept <= MAX_ROWS:
+            raise fault("rows", f"a table needs from 1 to {MAX_ROWS:,} rows.")
+        if self.sweep and not all(key.startswith("validation.") for key in self.columns.values()):
+            raise fault("columns", "a sweep shows only `validation.` scores, never the test set's.")
+        for row in self.all_rows():
+            if not (row.quoted or row.config):
+                raise fault("config", f"the row '{row.name}' needs one.")
+            if unknown := [name for name in (*row.paper, *row.layers) if name not in self.columns]:
+                nearest = suggestion(unknown[0], self.columns)
+                raise fault("rows", f"'{row.name}' has no column '{unknown[0]}'. {nearest}")
+        return self
+
+    def all_rows(self) -> list[Row]:
+        """With the sweep spelt out, and the table's settings under each row's own."""
+        choices = [[f"{key}={value}" for value in values] for key, values in self.sweep.items()]
+        swept = [Row(name=" ".join(each), set=each) for each in product(*choices) if each]
+        return [
+            row.model_copy(
+                update={
+                    "config": row.config or self.config,
+                    "data": self.data | row.data,
+                    "set": self.set + row.set,
+                    "evaluate": self.evaluate + row.evaluate,
+                }
+            )
+            for row in (*self.rows, *swept)
+        ]
+
+
+def shipped_tables() -> list[str]:
+    return sorted(path.stem for path in (SHIPPED / "tables").glob("*.yaml"))
+
+
+def load_table(name: str) -> Table:
+    path = Path(name) if Path(name).is_file() else SHIPPED / "tables" / f"{name}.yaml"
+    if not path.is_file():
+        raise UserError(
+            f"'{name}' is no file and no shipped table. {suggestion(name, shipped_tables())}"
+        )
+    table = Draft(read_plain(path), str(path)).check(TypeAdapter(Table))
+
+    def located(config: str | None) -> str | None:
+        return config and str(find_config(config, path.parent).absolute())
+
+    rows = tuple(row.model_copy(update={"config": located(row.config)}) for row in table.rows)
+    return table.model_copy(update={"config": located(table.config), "rows": rows})
