@@ -17,7 +17,7 @@ def choose_device(name: str) -> torch.device:
         name = "cuda" if torch.cuda.is_available() else "cpu"
     if name == "cpu":
         return torch.device("cpu")
-    index = torch.device(name).index or 0
+    index = int(name.partition(":")[2] or os.environ.get("LOCAL_RANK", "0"))
     if index >= (count := torch.cuda.device_count()):
         raise UserError(f"device is '{name}', but torch sees {count} CUDA devices.")
     torch.cuda.set_device(index)
@@ -59,13 +59,14 @@ def full_precision(device: torch.device) -> torch.autocast:
 @contextmanager
 def inferring(module: nn.Module) -> Iterator[None]:
     """Runs `module` with frozen statistics, in mixed precision, without gradients."""
-    device, was_training = device_of(module), module.training
+    device, modes = device_of(module), [(part, part.training) for part in module.modules()]
     module.eval()
     try:
         with torch.no_grad(), autocast(device, inference_dtype(device)):
             yield
     finally:
-        module.train(was_training)
+        for part, training in modes:
+            part.training = training
 
 
 def inference_batch(device: torch.device, size: tuple[int, int]) -> int:

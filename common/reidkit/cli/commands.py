@@ -35,18 +35,22 @@ def train(arguments: Namespace) -> Result:
 
     config = load_config(arguments.config, arguments.overrides)
 
+    from reidkit.parallel import process_group
     from reidkit.runs.train import train
 
-    metrics = train(config, arguments.out, trust_code=arguments.trust_code)
+    with process_group():
+        metrics = train(config, arguments.out, trust_code=arguments.trust_code)
     return metrics, format_scores(metrics)
 
 
 def eval(arguments: Namespace) -> Result:
     """Score a run, on its own dataset or another."""
+    from reidkit.parallel import process_group
     from reidkit.runs.evaluate import evaluate
 
     overrides = arguments.overrides + ["test.rerank=true"] * arguments.rerank
-    scores = evaluate(arguments.run, overrides, trust_code=arguments.trust_code)
+    with process_group():
+        scores = evaluate(arguments.run, overrides, trust_code=arguments.trust_code)
     return scores, format_scores(scores)
 
 

@@ -17,7 +17,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     handler, log = logging.StreamHandler(), logging.getLogger("reidkit")
     log.addHandler(handler)
-    log.setLevel(logging.INFO)
+    speaks = os.environ.get("RANK", "0") == "0"  # Under torchrun, the first process does.
+    log.setLevel(logging.INFO if speaks else logging.ERROR)
     try:
         with redirect_stdout(sys.stderr):  # Whatever a library prints must not spoil the JSON.
             values, text = arguments.command(arguments)
@@ -31,7 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     finally:
         log.removeHandler(handler)
-    print(json.dumps(values) if arguments.json else text)
+    if speaks:
+        print(json.dumps(values) if arguments.json else text)
     return 0
 
 

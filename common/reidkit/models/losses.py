@@ -7,7 +7,7 @@ from torch import Tensor
 from reidkit.devices import full_precision
 
 
-def mean_where(values: Tensor, counted: Tensor | None) -> Tensor:
+def _mean_where(values: Tensor, counted: Tensor | None) -> Tensor:
     if counted is None:
         return values.mean()
     return torch.where(counted, values, 0.0).sum() / counted.sum().clamp(min=1)
@@ -17,7 +17,7 @@ def softmax_loss(
     logits: Tensor, identities: Tensor, present: Tensor | None, smoothing: float
 ) -> Tensor:
     each = F.cross_entropy(logits.float(), identities, reduction="none", label_smoothing=smoothing)
-    return mean_where(each, present)
+    return _mean_where(each, present)
 
 
 def triplet_loss(features: Tensor, identities: Tensor, present: Tensor | None) -> Tensor:
@@ -32,4 +32,4 @@ def triplet_loss(features: Tensor, identities: Tensor, present: Tensor | None) -
     matches, others = same & ~itself & present, ~same & present
     farthest = torch.where(matches, distances, 0.0).amax(1)
     nearest = torch.where(others, distances, 1e6).amin(1)
-    return mean_where(F.softplus(farthest - nearest), present & matches.any(1) & others.any(1))
+    return _mean_where(F.softplus(farthest - nearest), present & matches.any(1) & others.any(1))

@@ -1,15 +1,21 @@
 """Scoring a finished run again, on its own dataset or another."""
 
 import logging
+import platform
+from importlib.metadata import version
 from pathlib import Path
 
-from reidkit.devices import choose_device, place
+import torch
+
+from reidkit import __version__
+from reidkit.devices import choose_device, hardware, place
 from reidkit.errors import UserError
+from reidkit.inference.folding import fold_batch_norm
+from reidkit.parallel import is_writer, world
 from reidkit.runs.folder import CONFIG, METRICS, MODEL, RunFolder, read_json
 from reidkit.runs.model_file import Model, load_model, model_path
 from reidkit.runs.plan import open_task
 from reidkit.runs.splits import average
-from reidkit.runs.train import environment
 from reidkit.tasks.task import Scores
 
 log = logging.getLogger(__name__)
@@ -18,11 +24,12 @@ _ADJUSTABLE = ("data", "test", "model", "device")
 
 
 def open_model(run: Path, overrides: list[str], *, trust_code: bool = False) -> Model:
-    """A model on the device at hand, wherever it was trained."""
+    """A model made ready for inference on the device at hand, wherever it was trained."""
     for override in overrides:
         if "=" in override and override.partition("=")[0].partition(".")[0] not in _ADJUSTABLE:
             raise UserError(f"'{override}': a trained model takes only {', '.join(_ADJUSTABLE)}.")
     model = load_model(run, ["device=auto", *overrides], trust_code=trust_code)
+    fold_batch_norm(model.pipeline.network)
     place(model.pipeline, choose_device(model.config.device))
     return model
 
@@ -34,7 +41,7 @@ def evaluate(run: Path, overrides: list[str], *, trust_code: bool = False) -> Sc
         scores, folder = average([_score(split, overrides, trust_code) for split in splits]), run
     else:
         scores, folder = _score(run, overrides, trust_code), model_path(run).parent
-    if (folder / CONFIG).exists():
+    if is_writer() and (folder / CONFIG).exists():
         try:
             log.info("Stored in %s", RunFolder(folder).add_evaluation(scores))
         except (OSError, UserError) as error:
@@ -63,3 +70,9 @@ def _score(run: Path, overrides: list[str], trust_code: bool) -> Scores:
     task.refuse_known_people(model.people)
     scores = task.evaluate(model.pipeline)
     return scores | {"overrides": overrides, **environment(model.pipeline.device)}
+
+
+def environment(device: torch.device) -> Scores:
+    versions = {"reidkit": __version__, "python": platform.python_version()}
+    versions |= {name: version(name) for name in ("torch", "timm", "pillow")}
+    return {"hardware": hardware(device), "processes": world(), "versions": versions}

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from reidkit.errors import UserError, blaming, some
 from reidkit.files import write_json, write_text
+from reidkit.parallel import is_writer, write_once
 from reidkit.runs.config import RunConfig, load_config
 from reidkit.runs.identity import differences
 
@@ -46,6 +47,9 @@ class RunFolder:
 
     @contextmanager
     def locked(self, *, wait: bool = False) -> Iterator[None]:
+        if not is_writer():
+            yield
+            return
         if self.path.is_file():
             raise UserError(f"{self.path} is a file, so it cannot be a run folder.")
         self.path.mkdir(parents=True, exist_ok=True)
@@ -75,9 +79,11 @@ class RunFolder:
                 raise self._other_run(f"from other inputs: its {' and '.join(changed)} changed")
 
     def begin(self, config: RunConfig, inputs: dict[str, str]) -> None:
-        write_json(self.path / INPUTS, inputs)
         values = config.model_dump(mode="json")
-        write_text(self.path / CONFIG, yaml.dump(values, Dumper=_Dumper, sort_keys=False))
+        write_once(write_json, self.path / INPUTS, inputs)
+        write_once(
+            write_text, self.path / CONFIG, yaml.dump(values, Dumper=_Dumper, sort_keys=False)
+        )
 
     def add_evaluation(self, scores: dict[str, Any]) -> Path:
         """Stores scores under the first free number."""

@@ -10,6 +10,7 @@ from typing import Any
 from reidkit.data.labels import SCHEMES
 from reidkit.errors import UserError
 from reidkit.files import file_digest
+from reidkit.parallel import world
 from reidkit.runs.config import STAGES, ParsingRun, ReidRun, RunConfig
 from reidkit.runs.initial_weights import initialise
 from reidkit.runs.model_file import TASKS, Model, code_digests, load_model
@@ -36,6 +37,8 @@ class Plan:
             resolved[role] = stage if isinstance(stage, str) else stages[role].config
             with _prefixed(f"{at}{role}"):
                 _refuse_unfit(config, role, stages[role].config)
+        if config.train.batch_size % world():
+            raise UserError(f"{at}train.batch_size must be a multiple of the {world()} processes.")
         watches = config.schedule.name == "plateau" or config.schedule.stop_patience
         if watches and not task.validates:
             raise UserError(

@@ -1,17 +1,16 @@
 """Training a run and the stages that it needs, skipping whatever is finished."""
 
 import logging
-import platform
 from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 
 import torch
 
-from reidkit import __version__
 from reidkit.devices import choose_device, hardware, place
 from reidkit.files import digest, write_json
+from reidkit.parallel import rank, write_once
 from reidkit.runs.config import STAGES, RunConfig
+from reidkit.runs.evaluate import environment, open_model
 from reidkit.runs.folder import HISTORY, METRICS, MODEL, RunFolder, read_json
 from reidkit.runs.identity import essentials
 from reidkit.runs.initial_weights import initialise
@@ -41,7 +40,7 @@ def train(
                 for name, each in splits.items()
             ]
             folder.begin(plan.config, plan.own_inputs)
-            write_json(out / METRICS, metrics := average(runs))
+            write_once(write_json, out / METRICS, metrics := average(runs))
             return metrics
         if folder.is_finished:
             log.info("%s is finished already.", out)
@@ -104,12 +103,15 @@ def _complete(plan: Plan, folder: RunFolder, upstream: dict[str, Model]) -> Scor
         log.info("Training %s in %s on %s", config.model.type, folder.path, hardware(device))
     folder.begin(config, inputs)
     place(model.pipeline, device)
-    torch.manual_seed(config.seed)  # The draws of training do not depend on how the weights came.
+    # The draws of training depend on the process, but not on how the weights came.
+    torch.manual_seed((config.seed + 1_000_003 * rank()) % 2**32)
     history = fit(plan.task, model.pipeline, config, folder.path)
-    save_model(model, folder.path / MODEL)
-    write_json(folder.path / HISTORY, asdict(history))
-    with torch.compiler.set_stance("force_eager"):
-        metrics = plan.task.evaluate(model.pipeline)
+    write_once(save_model, model, folder.path / MODEL)
+    write_once(write_json, folder.path / HISTORY, asdict(history))
+    del model
+    # From the file, so that the scores are those of what a user will load.
+    trained = open_model(folder.path, [f"device={config.device}"], trust_code=True)
+    metrics = plan.task.evaluate(trained.pipeline)
     if history.validations:
         metrics["validation"] = history.validations[-1]
     metrics |= {
@@ -118,11 +120,5 @@ def _complete(plan: Plan, folder: RunFolder, upstream: dict[str, Model]) -> Scor
         "training_seconds": round(history.seconds, 1),
         **environment(device),
     }
-    write_json(folder.path / METRICS, metrics)
+    write_once(write_json, folder.path / METRICS, metrics)
     return metrics
-
-
-def environment(device: torch.device) -> Scores:
-    versions = {"reidkit": __version__, "python": platform.python_version()}
-    versions |= {name: version(name) for name in ("torch", "timm", "pillow")}
-    return {"hardware": hardware(device), "versions": versions}

@@ -1,8 +1,9 @@
 """An embedder's passes over whole splits, with its frozen steps cached."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import zip_longest
 
+import numpy as np
 import torch
 from torch import Tensor
 from tqdm import tqdm
@@ -11,6 +12,7 @@ from reidkit.data.cache import Array, Cached, cached_array
 from reidkit.data.feeding import Batch, Split, in_order
 from reidkit.devices import inference_batch, inference_dtype, inferring
 from reidkit.inference.embedder import Embedder
+from reidkit.parallel import from_each, rank, world
 
 
 def prepare(embedder: Embedder, images: Cached) -> Split:
@@ -41,19 +43,27 @@ def prepare(embedder: Embedder, images: Cached) -> Split:
     }
 
 
-def prepared_batches(embedder: Embedder, split: Split, rows: Array | None) -> Iterator[Batch]:
-    total = len(split["images"] if rows is None else rows)
+def prepared_batches(embedder: Embedder, split: Split, rows: Array) -> Iterator[Batch]:
     size = inference_batch(embedder.device, embedder.size)
-    with tqdm(total=total, desc="embed", unit="image", leave=False, delay=1) as progress:
+    with tqdm(total=len(rows), desc="embed", unit="image", leave=False, delay=1) as progress:
         for batch in in_order(split, size, embedder.device, rows):
             yield batch
             progress.update(len(batch["images"]))
 
 
 def describe(embedder: Embedder, split: Split, rows: Array | None = None) -> Batch:
-    outputs = defaultdict(list)
+    """Processes share out whole batches, so that the features are exactly a single one's."""
+    rows = np.arange(len(split["images"])) if rows is None else rows
+    size = inference_batch(embedder.device, embedder.size)
+    own = rows[np.arange(len(rows)) // size % world() == rank()]
     with inferring(embedder):
-        for batch in prepared_batches(embedder, split, rows):
-            for name, value in embedder.describe(batch["images"], batch.get("masks")).items():
-                outputs[name].append(value)
-    return {name: torch.cat(values) for name, values in outputs.items()}
+        batches = prepared_batches(embedder, split, own)
+        outputs = [embedder.describe(batch["images"], batch.get("masks")) for batch in batches]
+    if world() > 1:
+        shares = from_each(
+            [{name: value.cpu() for name, value in each.items()} for each in outputs]
+        )
+        outputs = [each for in_turn in zip_longest(*shares) for each in in_turn if each]
+    return {
+        name: torch.cat([each[name] for each in outputs]).to(embedder.device) for name in outputs[0]
+    }

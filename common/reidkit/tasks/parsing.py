@@ -21,7 +21,7 @@ from reidkit.data.view import View
 from reidkit.devices import inference_batch, inferring
 from reidkit.inference.parser import Parser, label_map
 from reidkit.metrics.parsing import box_iou, by_name, confusion, parsing_scores
-from reidkit.models.losses import mean_where
+from reidkit.parallel import whole_batch
 from reidkit.tasks.config import ParsingConfig
 from reidkit.tasks.task import Scores, Task, stored_size
 
@@ -55,7 +55,11 @@ class ParsingTask(Task[ParsingConfig, Parser]):
         view = augment(View.of(batch["images"]), self.config.augment)
         logits = pipeline.network(view.images(pipeline.size))
         labels = pipeline.mirror(view.labels(batch["labels"], logits.shape[2:]), view.is_mirrored)
-        return {"pixels": mean_where(_pixel_losses(logits, labels), labels != IGNORED)}
+        total, pixels = (
+            whole_batch(each.sum((1, 2))).sum()
+            for each in (_pixel_losses(logits, labels), labels != IGNORED)
+        )
+        return {"pixels": total / pixels.clamp(min=1)}
 
     def validate(self, pipeline: Parser) -> dict[str, float]:
         official = "val" in self.dataset.splits

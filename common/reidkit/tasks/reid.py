@@ -25,7 +25,9 @@ from reidkit.inference.embedder import Embedder
 from reidkit.metrics.distances import Embedded
 from reidkit.metrics.parsing import by_name
 from reidkit.metrics.retrieval import rank, summarise
+from reidkit.models.contracts import Head
 from reidkit.models.losses import softmax_loss, triplet_loss
+from reidkit.parallel import whole_batch
 from reidkit.tasks.config import ReidConfig
 from reidkit.tasks.embedding import describe, prepare, prepared_batches
 from reidkit.tasks.task import Scores, Task, stored_size
@@ -125,7 +127,11 @@ class ReidTask(Task[ReidConfig, Embedder]):
 
     def loss(self, pipeline: Embedder, batch: Batch) -> dict[str, Tensor]:
         view = augment(View.of(batch["images"], batch.get("masks")), self.config.augment)
-        heads, identities, config = pipeline.network(view), batch["identities"], self.config.loss
+        heads = {
+            name: Head._make(None if each is None else whole_batch(each) for each in head)
+            for name, head in pipeline.network(view).items()
+        }
+        identities, config = whole_batch(batch["identities"]), self.config.loss
         losses = {}
         for name, (logits, features, present) in heads.items():
             losses[name] = softmax_loss(logits, identities, present, config.label_smoothing)

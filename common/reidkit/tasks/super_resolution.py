@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from reidkit.data.augment import augment
@@ -20,6 +19,7 @@ from reidkit.devices import inference_batch, inferring
 from reidkit.inference.pipeline import quantise
 from reidkit.inference.upscaler import SCALE, Upscaler, bicubic
 from reidkit.metrics.psnr import luma_error, psnr
+from reidkit.parallel import whole_batch
 from reidkit.tasks.config import SuperResolutionConfig
 from reidkit.tasks.task import Scores, Task
 
@@ -48,7 +48,8 @@ class SuperResolutionTask(Task[SuperResolutionConfig, Upscaler]):
 
     def loss(self, pipeline: Upscaler, batch: Batch) -> dict[str, Tensor]:
         truth = augment(View.of(batch["images"]), self.config.augment).images(self._size)
-        return {"l1": F.l1_loss(pipeline.network(_shrunk(truth)).float(), truth)}
+        errors = (pipeline.network(_shrunk(truth)).float() - truth).abs().mean((1, 2, 3))
+        return {"l1": whole_batch(errors).mean()}
 
     def validate(self, pipeline: Upscaler) -> dict[str, float]:
         return self._compare(pipeline, self._tiles("train"), self._tiles_of(self.held_out))

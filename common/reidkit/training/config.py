@@ -11,11 +11,13 @@ class TrainConfig(Settings):
     steps: int = Field(default=10_000, ge=0, le=10**8)
     """How many updates to make, unless the schedule stops early. 0 scores the untrained network."""
     batch_size: int = Field(default=64, ge=2, le=2**16)
-    """Images in a step."""
+    """Images in a step, over all processes together."""
     average: Fraction = 0
     """Above 0, the result is a moving average of the weights over about this share of the run."""
     validate_every: int | None = Field(default=None, ge=1)
     """Steps between validations. Unset: one epoch."""
+    freeze_batch_norm: bool = False
+    """Keeps batch-norm's statistics as they start."""
     precision: Literal["mixed", "fp32"] = "mixed"
     """`mixed` is bf16, or fp16 on older cards, wherever the hardware computes in it."""
     graph: bool = True

@@ -9,7 +9,9 @@ from torch import Tensor, nn
 
 from reidkit.data.feeding import Batch
 from reidkit.devices import autocast, device_of, training_dtype
+from reidkit.parallel import from_each, rank, world
 from reidkit.training.config import OptimizerConfig, TrainingConfig
+from reidkit.training.replicas import freeze_batch_norm, replicated
 
 Losses = dict[str, Tensor]
 
@@ -20,8 +22,12 @@ class Learner:
     def __init__(
         self, network: nn.Module, loss: Callable[[Batch], Losses], config: TrainingConfig
     ) -> None:
-        self.network, self._loss, self.device = network, loss, device_of(network)
-        self.optimizer = _optimizer(network, config.optimizer, config.train.graph)
+        self.network, self.device = network.train(), device_of(network)
+        self._loss = replicated(network, loss)
+        if config.train.freeze_batch_norm:
+            freeze_batch_norm(network)
+        self.captures = config.train.graph and self.device.type == "cuda" and world() == 1
+        self.optimizer = _optimizer(network, config.optimizer, self.captures)
         self._dtype = (
             training_dtype(self.device) if config.train.precision == "mixed" else torch.float32
         )
@@ -59,7 +65,8 @@ class Learner:
             "network": self.network.state_dict(),
             "optimizer": self.optimizer.state_dict()["state"],
             "average": self._average,
-            **self._draws_and_scale(),
+            "scaler": self._scaler.state_dict(),
+            "random": from_each(self._random_state()),
         }
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
@@ -68,41 +75,48 @@ class Learner:
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state["optimizer"]})
         for own, saved in zip(self._average, state["average"], strict=True):
             own.copy_(saved)
-        self._restore_draws_and_scale(state)
+        self._set_scale(state["scaler"])
+        if rank() < len(state["random"]):
+            self._set_random_state(state["random"][rank()])
 
     @contextmanager
     def rewound(self) -> Iterator[None]:
         """Undoes the steps taken inside, in place, where a captured graph expects the tensors."""
         saved = {tensor.data_ptr(): tensor.clone() for tensor in self._tensors()}
-        rest = self._draws_and_scale()
+        random, scale = self._random_state(), self._scaler.state_dict()
         yield
         for tensor in self._tensors():
             if tensor.data_ptr() in saved:
                 tensor.copy_(saved[tensor.data_ptr()])
             else:  # An optimiser makes its state in its first step, starting from zero.
                 tensor.zero_()
-        self._restore_draws_and_scale(rest)
+        self._set_random_state(random)
+        self._set_scale(scale)
 
     def _tensors(self) -> list[Tensor]:
         moments = [value for state in self.optimizer.state.values() for value in state.values()]
         tensors = (*self.network.parameters(), *self.network.buffers(), *moments, *self._average)
         return [tensor.detach() for tensor in tensors if isinstance(tensor, Tensor)]
 
-    def _draws_and_scale(self) -> dict[str, Any]:
+    def _random_state(self) -> dict[str, Tensor]:
         random = {"cpu": torch.get_rng_state()}
         if self.device.type == "cuda":
             random["cuda"] = torch.cuda.get_rng_state(self.device)
-        return {"random": random, "scaler": self._scaler.state_dict()}
+        return random
 
-    def _restore_draws_and_scale(self, state: dict[str, Any]) -> None:
-        torch.set_rng_state(state["random"]["cpu"])
-        if self.device.type == "cuda" and "cuda" in state["random"]:
-            torch.cuda.set_rng_state(state["random"]["cuda"], self.device)
-        if state["scaler"]:
-            self._scaler.load_state_dict(state["scaler"])
+    def _set_random_state(self, random: dict[str, Tensor]) -> None:
+        torch.set_rng_state(random["cpu"])
+        if self.device.type == "cuda" and "cuda" in random:
+            torch.cuda.set_rng_state(random["cuda"], self.device)
+
+    def _set_scale(self, scale: dict[str, Any]) -> None:
+        if scale:
+            self._scaler.load_state_dict(scale)
 
 
-def _optimizer(network: nn.Module, config: OptimizerConfig, graph: bool) -> torch.optim.Optimizer:
+def _optimizer(
+    network: nn.Module, config: OptimizerConfig, capturable: bool
+) -> torch.optim.Optimizer:
     """The rate is a tensor on the device, which a captured graph reads anew at each replay."""
     parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
     device = parameters[0].device
@@ -116,7 +130,7 @@ def _optimizer(network: nn.Module, config: OptimizerConfig, graph: bool) -> torc
         for parameter in parameters if config.momentum else ():
             sgd.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
         return sgd
-    options["capturable"] = graph and device.type == "cuda"
+    options["capturable"] = capturable
     if config.name == "adadelta":
         return torch.optim.Adadelta(parameters, rho=config.momentum, **options)
     adam = torch.optim.AdamW if config.name == "adamw" else torch.optim.Adam

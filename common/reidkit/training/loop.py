@@ -15,6 +15,7 @@ from reidkit.data.feeding import Batch, Feeder
 from reidkit.data.sampling import from_step
 from reidkit.inference.pipeline import Pipeline
 from reidkit.models.trunk import trunks_of
+from reidkit.parallel import highest, rank, world
 from reidkit.tasks.task import Task
 from reidkit.training.config import TrainConfig, TrainingConfig
 from reidkit.training.graph import CapturedStep
@@ -30,22 +31,23 @@ def fit(task: Task[Any, Any], pipeline: Pipeline, config: TrainingConfig, folder
     """Trains `pipeline.network`, from the checkpoint in `folder` if there is one."""
     train, schedule = config.train, Schedule(config)
     feed = Feeder(task.training_data(pipeline), pipeline.device)
-    learner = Learner(pipeline.network.train(), partial(task.loss, pipeline), config)
+    learner = Learner(pipeline.network, partial(task.loss, pipeline), config)
     validate_every = train.validate_every or math.ceil(len(task.rows) / train.batch_size)
     with closing(Progress(folder, learner)) as progress, deferred_signals() as signals:
         history, take_step = progress.history, None
+        quiet: dict[str, Any] = {"disable": True} if rank() else {}
         batches = from_step(task.batches(train.batch_size), history.step)
-        with tqdm(desc=task.config.task, initial=history.step, total=train.steps) as bar:
+        with tqdm(desc=task.config.task, initial=history.step, total=train.steps, **quiet) as bar:
             while not schedule.is_over(history.step, history.validations):
-                batch = feed(next(batches))
+                batch = feed(next(batches).reshape(world(), -1)[rank()])
                 learner.set_rate(rate := schedule.rate(history.step, history.validations))
                 take_step = take_step or fastest_step(learner, batch, train)
                 progress.add(take_step(batch))
                 bar.update()
 
                 validating = task.validates and history.step % validate_every == 0
-                stopping = signals[:1]
-                saving = stopping or progress.unsaved_seconds >= train.checkpoint_seconds
+                overdue = progress.unsaved_seconds >= train.checkpoint_seconds
+                stopping, saving = highest(max(signals, default=0), overdue or bool(signals))
                 due = history.step % train.log_every == 0 or history.step in (1, train.steps)
                 if due or validating or saving:
                     bar.set_postfix(loss=f"{progress.log_losses(rate):.3f}", refresh=False)
@@ -56,10 +58,10 @@ def fit(task: Task[Any, Any], pipeline: Pipeline, config: TrainingConfig, folder
                 if saving:
                     progress.save()
                 if stopping:
-                    raise Stopped(stopping[0], history.step)
+                    raise Stopped(stopping, history.step)
         progress.save()
-        if signals:
-            raise Stopped(signals[0], history.step)
+        if stopping := highest(max(signals, default=0))[0]:
+            raise Stopped(stopping, history.step)
     learner.adopt_average()
     return history
 
@@ -67,9 +69,8 @@ def fit(task: Task[Any, Any], pipeline: Pipeline, config: TrainingConfig, folder
 def fastest_step(
     learner: Learner, example: Batch, config: TrainConfig
 ) -> Callable[[Batch], Losses]:
-    on_gpu, compiling = learner.device.type == "cuda", config.compile
-    if compiling is None:
-        repays = on_gpu and config.steps >= _STEPS_THAT_REPAY_COMPILING
+    if (compiling := config.compile) is None:
+        repays = learner.captures and config.steps >= _STEPS_THAT_REPAY_COMPILING
         compiling = (
             repays and bool(find_spec("triton")) and torch.cuda.get_device_capability() >= (8, 0)
         )
@@ -79,4 +80,4 @@ def fastest_step(
             learner.network
         ]:
             module.compile(dynamic=False)
-    return CapturedStep(learner, example) if on_gpu and config.graph else learner.step
+    return CapturedStep(learner, example) if learner.captures else learner.step

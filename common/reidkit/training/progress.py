@@ -11,6 +11,7 @@ import torch
 
 from reidkit.errors import UserError, blaming
 from reidkit.files import atomic
+from reidkit.parallel import from_each, highest, is_writer
 from reidkit.training.learner import Learner, Losses
 
 CHECKPOINT = "checkpoint.pt"
@@ -35,7 +36,8 @@ class Progress:
         self._path, self._learner, self.history = folder / CHECKPOINT, learner, History()
         if self._path.exists():
             self._resume()
-        self._board = SummaryWriter(str(folder), purge_step=self.history.step + 1)
+        purge_step = self.history.step + 1
+        self._board = SummaryWriter(str(folder), purge_step=purge_step) if is_writer() else None
         self._saved_step, self._saved_at = self.history.step, time.monotonic()
         self._sums: Losses = {}
         self._summed = 0
@@ -59,12 +61,13 @@ class Progress:
         return total
 
     def log_validation(self, scores: dict[str, float]) -> None:
+        scores = from_each(scores)[0]  # All processes must come to the same schedule.
         if not all(map(math.isfinite, scores.values())):
             raise self._diverged("The validation loss is")
         self._record("validation", self.history.validations, scores)
 
     def refuse_diverged(self) -> None:
-        if not self._learner.is_finite():
+        if highest(not self._learner.is_finite())[0]:
             raise self._diverged("The weights are")
 
     @property
@@ -76,6 +79,8 @@ class Progress:
         self.history.seconds += self.unsaved_seconds
         self._saved_step, self._saved_at = self.history.step, time.monotonic()
         state = {"format": FORMAT, "history": asdict(self.history), **self._learner.state_dict()}
+        if not self._board:
+            return
         # By way of memory, since torch's writer hides a full disk behind an error of its own.
         torch.save(state, contents := io.BytesIO())
         with atomic(self._path) as file:
@@ -83,14 +88,16 @@ class Progress:
         self._board.flush()
 
     def close(self) -> None:
-        self._board.close()
+        if self._board:
+            self._board.close()
 
     def _record(
         self, group: str, entries: list[dict[str, float]], values: dict[str, float]
     ) -> None:
         entries.append({"step": self.history.step, **values})
-        for name, value in values.items():
-            self._board.add_scalar(f"{group}/{name}", value, self.history.step)
+        if self._board:
+            for name, value in values.items():
+                self._board.add_scalar(f"{group}/{name}", value, self.history.step)
 
     def _resume(self) -> None:
         with blaming(f"{self._path} is damaged. Delete it to train from the start."):
