@@ -51,7 +51,7 @@ class RDN(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         """[B, 3, H, W] to [B, 3, 4H, 4W], both from 0 to 1."""
-        shallow = self.sfe1(images.contiguous(memory_format=torch.channels_last))
+        shallow = self.sfe1(images)
         features, outputs = self.sfe2(shallow), []
         for block in self.rdbs:
             outputs.append(features := block(features))

@@ -53,7 +53,7 @@ class UNet(nn.Module):
         features = (images - 0.5) * 4
         if not self.config.padded:
             features = mirror_border(features, self.config.poolings)
-        features, skips = features.contiguous(memory_format=torch.channels_last), []
+        skips = []
         for level, block in enumerate(self.down):
             features = block(F.max_pool2d(features, 2) if level else features)
             skips.append(features)

@@ -30,6 +30,7 @@ def device_of(module: nn.Module) -> torch.device:
 
 
 def place(module: nn.Module, device: torch.device) -> None:
+    """Channels-last weights make every convolution's output channels-last too."""
     module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 

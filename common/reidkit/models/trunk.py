@@ -57,8 +57,7 @@ class Trunk(nn.Module):
 
     def maps(self, images: Tensor) -> list[Tensor]:
         """Feature maps [B, C, h, w] of images from 0 to 1."""
-        images = (images - self.mean) / self.deviation
-        maps: list[Tensor] = self.body(images.contiguous(memory_format=torch.channels_last))
+        maps: list[Tensor] = self.body((images - self.mean) / self.deviation)
         if getattr(self.body, "output_fmt", "NCHW") == "NHWC":
             return [features.permute(0, 3, 1, 2) for features in maps]
         return maps

@@ -28,9 +28,9 @@ def label_image(labels: Array) -> Image.Image:
 
 
 def overlay(image: Image.Image, labels: Array, boxes: Boxes) -> Image.Image:
-    """The labels' colours over the image, with one image's boxes."""
-    plain = np.asarray(image)
-    tinted = np.where(labels[..., None] > 0, 0.6 * plain + 0.4 * PALETTE[labels], plain)
+    """The labels' colours over the image in grey, with one image's boxes."""
+    grey = np.asarray(image.convert("L"))[..., None]
+    tinted = np.where(labels[..., None] > 0, 0.55 * grey + 0.45 * PALETTE[labels], grey)
     zoom = max(1, 256 // image.height)
     drawn = Image.fromarray(tinted.astype(np.uint8)).resize(
         (image.width * zoom, image.height * zoom)
@@ -39,7 +39,7 @@ def overlay(image: Image.Image, labels: Array, boxes: Boxes) -> Image.Image:
         if present:
             box = (corners.cpu().numpy() + 1) / 2 * (np.tile(drawn.size, 2) - 1)
             colour = tuple(PALETTE[part].tolist())
-            ImageDraw.Draw(drawn).rectangle(box.tolist(), outline=colour, width=drawn.height // 128)
+            ImageDraw.Draw(drawn).rectangle(box.tolist(), outline=colour, width=drawn.height // 85)
     return drawn
 
 

@@ -1,0 +1,53 @@
+"""Times what users wait for. Each case runs in a process of its own, for its peak memory."""
+
+import argparse
+import multiprocessing
+import os
+import re
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+CHECKOUT = Path(__file__).resolve().parents[1]
+sys.path[:0] = [str(CHECKOUT), str(CHECKOUT / "common")]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--size", choices=("small", "large"), default="large", help="of the batches"
+    )
+    parser.add_argument("--only", default="", metavar="REGEX", help="the cases to run")
+    parser.add_argument("--device", default="auto")
+    parser.add_argument("--data", default="generated:64", metavar="PATH", help="a re-ID dataset")
+    parser.add_argument("--out", type=Path, metavar="FILE.json")
+    arguments = parser.parse_args()
+    os.environ.update(
+        TQDM_DISABLE="1", THP_MEM_ALLOC_ENABLE="1", PYTHONPATH=os.pathsep.join(sys.path[:2])
+    )
+
+    from benchmark_cases import CASES, Setting, run_case
+    from reidkit.devices import choose_device
+    from reidkit.files import write_json
+    from reidkit.runs.evaluate import environment
+
+    setting = Setting(arguments.device, arguments.data, arguments.size == "small")
+    results = {}
+    with tempfile.TemporaryDirectory() as os.environ["REIDKIT_CACHE"]:
+        for name in filter(re.compile(arguments.only).search, CASES):
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+                results[name] = process.submit(run_case, name, setting).result()
+            print(
+                f"{name:44}",
+                *(f"{key} {value:,}" for key, value in results[name].items()),
+                sep="  ",
+                flush=True,
+            )
+    if arguments.out:
+        facts = {"size": arguments.size, **environment(choose_device(arguments.device))}
+        write_json(arguments.out, facts | {"cases": results})
+
+
+if __name__ == "__main__":
+    main()
