@@ -72,6 +72,8 @@ def test_an_init_stage_takes_what_it_does_not_set_from_its_run():
         ("optimizer:\n  lr: 0,001", "optimizer.lr: should be a valid number"),
         ("optimizer: {lr: 1e999}", "optimizer.lr: should be a finite number"),
         ("seed: 1\nseed: 2", "mine.yaml:4: seed: duplicate key, first on line 3"),
+        ("train:\n  steps:", "mine.yaml:4: train.steps: has no value"),
+        ("train:\xa0\n  steps: 5", "non-breaking space"),
         ("train: 5", "train: should be a section of keys"),
         ("  size: [64]", "model.size: has too few items"),
         ("train:\n\tsteps: 5", "Indent with spaces"),

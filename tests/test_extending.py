@@ -36,6 +36,8 @@ def test_its_model_file_loads_and_exports_only_when_trusted(outside, tmp_path):
 
 def test_a_run_is_stale_once_its_code_changes(outside, tmp_path):
     moved = shutil.copytree(outside, tmp_path / "moved")
+    stored = moved / "run/config.yaml"
+    stored.write_text(stored.read_text().replace("my method", "gone"))
     command = ("train", moved / "halves.yaml", "--out", moved / "run")
     assert reid(*command) == read_json(outside / "run/metrics.json")
     with (moved / "halves.py").open("a") as file:

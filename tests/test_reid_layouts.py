@@ -48,6 +48,7 @@ def test_the_three_folder_sets_are_recognised_and_marked_if_incomplete(
     three_folders(tmp_path / "data" / place, pattern)
     summary = reid("data", tmp_path / "data")
     assert counts(summary) == {"train": (8, 4), "query": (4, 2), "gallery": (6, 3)}
+    assert summary["junk"] == 1
     scores = quick(f"data.root={tmp_path}/data")
     assert (scores["dataset"], scores["queries_scored"]) == (name, 4)
     assert "train has 8 images, not" in scores["nonstandard"]
@@ -111,6 +112,14 @@ def test_a_classic_score_averages_one_run_for_each_split(cuhk03, quick, tmp_path
     assert "was trained on test identities" in refused(
         "eval", tmp_path / "run/split-01", "data.split=2"
     )
+
+
+def test_a_run_cannot_start_from_one_that_has_seen_its_test_people(cuhk03, quick, tmp_path):
+    classic = (f"data.root={cuhk03}", "data.protocol=classic")
+    quick(*classic, out="first")
+    second = (*classic, "data.split=2", f"init={tmp_path}/first")
+    assert "trained on test identities" in quick(*second, command=refused)
+    assert reid("eval", tmp_path / "first", "data.root=generated:8")["protocol"] == "single query"
 
 
 def test_the_classification_stage_follows_its_run_from_split_to_split():
@@ -229,6 +238,8 @@ def test_a_csv_from_a_spreadsheet_reads_like_a_clean_one(table, change):
     ("old", "new", "expected"),
     [
         ("9.jpg", "99.jpg", "people.csv:11: "),
+        ("Zoé", "1.23E+11", "Format the column as text"),
+        ("Zoé,1", "Zoé\0,1", "control character"),
         ("gallery", "galery", "Did you mean 'gallery'?"),
         ("Zoé,1", "Zoé,", "the camera is empty"),
         ("Zoé,1", "zoé,1", "differ only in case"),

@@ -1,5 +1,6 @@
 """Reads the command line, and turns a user's mistake into a message and status 2."""
 
+import io
 import json
 import logging
 import os
@@ -15,6 +16,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parse_arguments(list(sys.argv[1:] if argv is None else argv))
     # Read when torch loads. Huge pages spare a CPU the page faults of each new activation.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     handler, log = logging.StreamHandler(), logging.getLogger("reidkit")
     log.addHandler(handler)
     speaks = os.environ.get("RANK", "0") == "0"  # Under torchrun, the first process does.

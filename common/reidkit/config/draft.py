@@ -93,7 +93,9 @@ class Draft:
                 self._merge(key, node, files, origin)
             elif key[-1] == "base":
                 self._inherit(key[:-1], str(value_of(node, where)), where, files)
-            elif node.value != "":  # A section whose lines are all commented out sets nothing.
+            elif node.value == "":  # As when a section's lines are all commented out.
+                self._set(key, {}, where, Path(), keep_section=True)
+            else:
                 self._set(key, value_of(node, where), where, _folder(files))
 
     def _inherit(self, at: Key, name: str, origin: str, files: tuple[Path, ...]) -> None:
@@ -110,7 +112,9 @@ class Draft:
             self.values.clear()
         self._merge(at, parse_file(path), (*files, path))
 
-    def _set(self, key: Key, value: Any, origin: str, folder: Path) -> None:
+    def _set(
+        self, key: Key, value: Any, origin: str, folder: Path, *, keep_section: bool = False
+    ) -> None:
         section = self.values
         for depth, name in enumerate(key[:-1], start=1):
             if not isinstance(section.get(name), dict):
@@ -119,7 +123,8 @@ class Draft:
             section = section[name]
         if key[-1] == "type" and ".py:" in str(value):
             value = str((folder / Path(value).expanduser()).absolute())
-        section[key[-1]] = value
+        if not (keep_section and isinstance(section.get(key[-1]), dict)):
+            section[key[-1]] = value
         self._origins[key] = origin
 
     def _explain(self, error: ErrorDetails) -> str:
@@ -130,6 +135,8 @@ class Draft:
             key = (*key, *error["ctx"]["key"].split("."))
         elif error["type"] == "missing":
             message = "is missing." if len(key) == len(error["loc"]) else "has too few items."
+        elif error["input"] == {}:
+            message = "has no value."
         elif error["type"] == "model_type":
             message = f"should be a section of keys, not {error['input']!r}."
         else:

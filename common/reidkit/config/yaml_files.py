@@ -53,6 +53,8 @@ def parse(text: str | bytes, origin: str) -> yaml.Node | None:
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         mend = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
+        if error.problem_mark and "\xa0" in (error.problem_mark.buffer or ""):
+            mend += " The file holds a non-breaking space."
         raise UserError(f"{origin}{line}: not valid YAML: {error.problem}.{mend}") from None
     except RecursionError:
         raise UserError(f"{origin} is nested too deeply.") from None

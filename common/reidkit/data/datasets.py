@@ -92,9 +92,11 @@ class ParsingDataset(Dataset):
 class ReidDataset(Dataset):
     classic_split: int | None = None
     """Which of CUHK03's. Each ranking then holds one drawn gallery image of each identity."""
+    junk: list[Sample] = field(default_factory=list, init=False)
 
     def __post_init__(self) -> None:
         for name, samples in self.splits.items():
+            self.junk.extend(sample for sample in samples if sample.identity == JUNK)
             self.splits[name] = [sample for sample in samples if sample.identity != JUNK]
         tested = self._identities("query") | self._identities("gallery")
         if shared := sorted(tested & self._identities("train")):

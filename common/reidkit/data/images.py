@@ -19,7 +19,7 @@ SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".webp", ".tif", ".tiff"}
     | {".ppm", ".pgm", ".avif", ".heic", ".heif", ".jxl", ".jp2"}
 )
-LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir"})
+LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "lost+found"})
 
 log = logging.getLogger(__name__)
 Item = TypeVar("Item")

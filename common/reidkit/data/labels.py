@@ -107,6 +107,8 @@ SCHEMES = {
 def read_labels(path: Path, scheme: Scheme, target: Scheme) -> Array:
     """uint8 [H, W]: a PNG's indices, never its colours, grouped into `target`."""
     with blaming(f"{path}: cannot be read as a label map"), Image.open(path) as image:
+        if image.format == "JPEG":
+            raise UserError(f"{path}: JPEG blurs labels into other labels. Save them as PNG.")
         labels = np.asarray(ImageOps.exif_transpose(image)).astype(np.int32)
     if labels.ndim == 3:
         colours = labels[..., :3] if labels.shape[2] >= 3 else labels[..., :1]

@@ -39,4 +39,5 @@ def survey(path: str, overrides: list[str]) -> dict[str, Any]:
     with tqdm(total=len(samples), desc="check", unit="image", leave=False, delay=1) as progress:
         for chunk in in_chunks(check, samples):
             progress.update(len(chunk))
-    return {**dataset.counts(), **dataset.describe()}
+    junk = {"junk": len(dataset.junk)} if isinstance(dataset, ReidDataset) and dataset.junk else {}
+    return {**dataset.counts(), **dataset.describe(), **junk}

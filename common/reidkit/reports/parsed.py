@@ -1,8 +1,10 @@
 """What a model makes of given images: label maps, overlays and enlargements."""
 
+import math
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ from tqdm import tqdm
 
 from reidkit.data.boxes import Boxes, enclosing_boxes
 from reidkit.data.cache import Array
-from reidkit.data.images import in_chunks, pixels, read_image
+from reidkit.data.images import in_chunks, pixels, read_image, upright_size
 from reidkit.data.labels import SCHEMES
 from reidkit.data.view import View
 from reidkit.devices import inference_batch, inferring
@@ -23,6 +25,7 @@ from reidkit.inference.pipeline import Pipeline, quantise
 from reidkit.inference.upscaler import Upscaler
 from reidkit.reports.pictures import label_image, overlay, save_png
 
+MAX_PARSED_PIXELS = 2**24
 MAX_UPSCALED_PIXELS = 2**20
 
 
@@ -35,17 +38,19 @@ def parse(pipeline: Pipeline, paths: Sequence[Path]) -> Iterator[tuple[Array, Im
     size, parts = (embedder or parser).stored, SCHEMES["padp"]
     to_parts = torch.tensor(parser.scheme.grouped_as(parts), device=pipeline.device)
     batch_size = embedder.batch_size if embedder else inference_batch(pipeline.device, parser.size)
-    for images in in_chunks(read_image, paths, min(16, batch_size)):
-        batch = torch.from_numpy(np.stack([pixels(image, size) for image in images])).to(
-            pipeline.device
-        )
+    remaining = iter(paths)
+    for chunk in in_chunks(
+        lambda path: pixels(_read(path, MAX_PARSED_PIXELS), size), paths, batch_size
+    ):
+        batch = torch.from_numpy(np.stack(chunk)).to(pipeline.device)
         cropped = None
         with inferring(pipeline):
             if embedder:
                 batch = embedder.enlarge(batch)
                 cropped = embedder.network.boxes(View.of(batch, embedder.masks(batch)))
             logits = parser(batch)
-        for row, image in enumerate(images):
+        # Read again, so that only one image is held at its full size.
+        for row, image in enumerate(map(read_image, islice(remaining, len(chunk)))):
             labels = label_map(logits[row], (image.height, image.width))
             boxes, own = (
                 (cropped, row) if cropped else (enclosing_boxes(to_parts[labels][None], 3), 0)
@@ -68,13 +73,17 @@ def write_enlarged(pipeline: Pipeline, paths: Sequence[Path], out: Path) -> None
     if not isinstance(upscaler, Upscaler):
         raise UserError("This model has no super-resolution network.")
     for path, target in zip(tqdm(paths, "upscale", delay=1), _targets(paths, out), strict=True):
-        image = read_image(path)
-        if image.width * image.height > MAX_UPSCALED_PIXELS:
-            raise UserError(f"{path} has more than {MAX_UPSCALED_PIXELS:,} pixels to enlarge.")
+        image = _read(path, MAX_UPSCALED_PIXELS)
         batch = torch.from_numpy(np.array(image)).permute(2, 0, 1)[None].to(pipeline.device)
         with inferring(upscaler):
             enlarged = quantise(upscaler(batch / 255))[0].permute(1, 2, 0)
         save_png(Image.fromarray(enlarged.cpu().numpy()), target)
+
+
+def _read(path: Path, most_pixels: int) -> Image.Image:
+    if math.prod(upright_size(path)) > most_pixels:
+        raise UserError(f"{path} has more than {most_pixels:,} pixels. Cut the person out of it.")
+    return read_image(path)
 
 
 def _targets(paths: Sequence[Path], out: Path) -> list[Path]:

@@ -47,6 +47,8 @@ def format_counts(summary: dict[str, Any]) -> str:
     for split, counts in summary.items():
         if isinstance(counts, dict):
             lines.append(f"{split:8}" + "".join(f"{n:9,} {what}" for what, n in counts.items()))
+    if "junk" in summary:
+        lines.append(f"{summary['junk']:,} junk images (identity -1) are left out")
     if "nonstandard" in summary:
         lines.append(f"NOT the standard {summary['dataset']}: {summary['nonstandard']}")
     return "\n".join(lines)

@@ -50,18 +50,24 @@ def evaluate(run: Path, overrides: list[str], *, trust_code: bool = False) -> Sc
 
 
 def evaluate_once(run: Path, overrides: list[str]) -> Scores:
-    """The scores of a run that was trained just now or before, computed only if not stored."""
-    stored = (read_json(path) for path in sorted(run.glob("eval-*.json")))
-    if not _settings(overrides):
-        return read_json(run / METRICS)
-    earlier = next(
-        (each for each in stored if _settings(each["overrides"]) == _settings(overrides)), None
-    )
-    return read_json(run / METRICS) | (earlier or evaluate(run, overrides, trust_code=True))
+    """A finished run's metrics under `overrides`, computed only if they are not stored."""
 
+    def settings(given: list[str]) -> list[str]:
+        return [override for override in given if not override.startswith("device=")]
 
-def _settings(overrides: list[str]) -> list[str]:
-    return [override for override in overrides if not override.startswith("device=")]
+    metrics = read_json(run / METRICS)
+    if not (wanted := settings(overrides)):
+        return metrics
+    # Another dataset may have changed since. The run's own is part of its name.
+    reusable = not any(override.startswith("data") for override in wanted)
+    stored = map(read_json, sorted(run.glob("eval-*.json")) if reusable else ())
+    earlier = next((each for each in stored if settings(each["overrides"]) == wanted), None)
+    of_training = {
+        key: metrics[key]
+        for key in ("seed", "steps", "training_seconds", "validation")
+        if key in metrics
+    }
+    return of_training | (earlier or evaluate(run, overrides, trust_code=True))
 
 
 def _score(run: Path, overrides: list[str], trust_code: bool) -> Scores:

@@ -10,10 +10,11 @@ from typing import Any
 import yaml
 from filelock import FileLock, Timeout
 
+from reidkit.config.draft import Draft
 from reidkit.errors import UserError, blaming, some
 from reidkit.files import write_json, write_text
 from reidkit.parallel import is_writer, write_once
-from reidkit.runs.config import RunConfig, load_config
+from reidkit.runs.config import RunConfig
 from reidkit.runs.identity import differences
 
 CONFIG, INPUTS, METRICS, HISTORY = "config.yaml", "inputs.json", "metrics.json", "history.json"
@@ -66,7 +67,7 @@ class RunFolder:
             if self.has_results or (self.path / CONFIG).exists():
                 raise UserError(f"{self.path} holds files of something else. Choose another --out.")
         elif self.has_results and (
-            changes := differences(load_config(str(self.path / CONFIG)), config)
+            changes := differences(Draft.read(str(self.path / CONFIG)), config)
         ):
             raise self._other_run(f"with other settings: {some(changes, separator='; ')}")
 
@@ -82,7 +83,9 @@ class RunFolder:
         values = config.model_dump(mode="json")
         write_once(write_json, self.path / INPUTS, inputs)
         write_once(
-            write_text, self.path / CONFIG, yaml.dump(values, Dumper=_Dumper, sort_keys=False)
+            write_text,
+            self.path / CONFIG,
+            yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000),
         )
 
     def add_evaluation(self, scores: dict[str, Any]) -> Path:

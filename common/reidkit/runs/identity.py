@@ -1,9 +1,10 @@
 """What makes two runs the same run."""
 
+from pathlib import Path
 from typing import Any
 
-from reidkit.config.draft import flatten
-from reidkit.runs.config import RunConfig
+from reidkit.config.draft import Draft, flatten
+from reidkit.runs.config import RUN, RunConfig
 
 # These say where and how fast a run computes. Files are compared by their contents instead.
 _INCIDENTAL = frozenset(
@@ -34,9 +35,13 @@ def essentials(config: RunConfig, *, defaults: bool = True) -> dict[str, Any]:
     return values
 
 
-def differences(stored: RunConfig, wanted: RunConfig) -> list[str]:
+def differences(stored: Draft, wanted: RunConfig) -> list[str]:
     """A stage that only one of them spells out is left to the hash of its weights."""
-    old, new = essentials(stored), essentials(wanted)
+    now = dict(flatten(wanted.model_dump()))
+    for key, name in list(flatten(stored.values)):  # An outside model's file may have moved.
+        if key.endswith("model.type") and Path(name).name == Path(now.get(key, "")).name:
+            stored.override([f"{key}={now[key]}"])
+    old, new = essentials(stored.check(RUN)), essentials(wanted)
     return [
         f"{key} was {old[key]}, now {new[key]}" for key in old if new.get(key, old[key]) != old[key]
     ]

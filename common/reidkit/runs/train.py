@@ -92,6 +92,8 @@ def _complete(plan: Plan, folder: RunFolder, upstream: dict[str, Model]) -> Scor
     folder.refuse_other_inputs(inputs)
     if folder.is_finished:
         return read_json(folder.path / METRICS)
+    if "init" in upstream:
+        plan.task.refuse_known_people(upstream["init"].people)
     device = choose_device(config.device)
     torch.manual_seed(config.seed)
     frozen = {role: model for role, model in upstream.items() if role != "init"}

@@ -15,7 +15,7 @@ from reidkit.reports.matches import ranked_matches
 from reidkit.reports.parsed import parse
 from reidkit.reports.pictures import sheet
 from reidkit.runs.evaluate import open_model
-from reidkit.runs.folder import HISTORY, METRICS, read_json
+from reidkit.runs.folder import HISTORY, read_json
 from reidkit.runs.model_file import Model
 from reidkit.runs.plan import open_task
 from reidkit.tables.definition import Figure
@@ -28,12 +28,13 @@ Curves = dict[str, tuple[list[float], list[float]]]
 def draw_figures(
     kinds: Iterable[Figure], rows: list[dict[str, Any]], runs: Path
 ) -> dict[str, Drawn]:
-    """Curves show every row that ran. Pictures show the last of them."""
-    folders, figures = {row["name"]: runs / row["run"] for row in rows if "run" in row}, {}
+    """Curves show the first seed of every row that ran. Pictures show the last of those rows."""
+    ran, figures = [row for row in rows if "run" in row], {}
+    folders = {row["name"]: runs / row["run"] for row in ran}
     for kind in kinds if folders else ():
         try:
             if kind in ("losses", "cmc"):
-                figures[str(kind)] = (_losses if kind == "losses" else _cmc)(folders)
+                figures[str(kind)] = _losses(folders) if kind == "losses" else _cmc(ran)
             else:
                 name, folder = list(folders.items())[-1]
                 image, caption = _PICTURES[kind](open_model(folder, [], trust_code=True))
@@ -55,8 +56,8 @@ def _losses(folders: dict[str, Path]) -> Drawn:
     return _plot(curves, "step", "loss", "log"), "The main head's training loss."
 
 
-def _cmc(folders: dict[str, Path]) -> Drawn:
-    rates = {name: read_json(folder / METRICS).get("cmc", []) for name, folder in folders.items()}
+def _cmc(rows: list[dict[str, Any]]) -> Drawn:
+    rates = {row["name"]: row["cmc"] for row in rows}
     curves: Curves = {n: ([*range(1, len(r) + 1)], [100 * v for v in r]) for n, r in rates.items()}
     return _plot(curves, "rank", "matching rate (%)", "linear"), "CMC curves."
 

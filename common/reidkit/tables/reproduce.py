@@ -122,6 +122,7 @@ def _row_result(table: Table, row: Row, jobs: list[Job], outcomes: list[Outcome]
         },
         "seeds": [run["seed"] for run in runs],
         "stage_data": {key: name for key, name in jobs[0].datasets.items() if key != "data.root"},
+        **({"cmc": runs[0].get("cmc", [])} if "cmc" in table.figures else {}),
         **{key: runs[0][key] for key in _FACTS if key in runs[0]},
     }
 

@@ -38,7 +38,8 @@ class ReidTask(Task[ReidConfig, Embedder]):
 
     def __init__(self, config: ReidConfig) -> None:
         self.dataset = find_reid(config.data)
-        if config.data.protocol != "767/700" and not self.dataset.classic_split:
+        wants_classic = config.data.protocol != "767/700" and self.dataset.name == "CUHK03"
+        if (wants_classic or config.data.splits > 1) and not self.dataset.classic_split:
             raise UserError(
                 f"{self.dataset.root} has no classic protocol, which needs cuhk-03.mat. "
                 "For this dataset, set data.protocol=767/700 and data.splits=1."
@@ -113,7 +114,7 @@ class ReidTask(Task[ReidConfig, Embedder]):
         if known := sorted({sample.identity for sample in tested if _mark(sample) in trained}):
             raise UserError(
                 f"The model was trained on test identities of {self.dataset.root}: {some(known)}. "
-                "Score it on the split that it was trained for, or train on this one."
+                "Use it only with the split that it was trained for."
             )
 
     def training_data(self, pipeline: Embedder) -> Split:

@@ -48,7 +48,7 @@ class Learner:
         self._scaler.update()
         if self._average:
             torch._foreach_lerp_(self._average, self._weights, self._average_rate)
-        return {name: loss.detach() for name, loss in losses.items()}
+        return {name: loss.detach().float() for name, loss in losses.items()}
 
     def set_rate(self, rate: float) -> None:
         self.optimizer.param_groups[0]["lr"].fill_(rate)

@@ -29,9 +29,8 @@ def _stem(path: Path, folder: Path) -> Path:
 
 
 def holds_own(folder: Path) -> bool:
-    return all((folder / name).is_dir() for name in ("images", "labels")) or (
-        folder.name != "train" and (folder / "train" / "labels").is_dir()
-    )
+    places = (folder, folder / "train")
+    return any((at / "images").is_dir() and (at / "labels").is_dir() for at in places)
 
 
 def read_own(folder: Path, config: ParsingDataConfig) -> ParsingDataset:
@@ -40,7 +39,8 @@ def read_own(folder: Path, config: ParsingDataConfig) -> ParsingDataset:
     places = {name: folder / name for name in ("train", "val", "test") if (folder / name).is_dir()}
     given = {name: pair(at / "images", at / "labels") for name, at in places.items()}
     if len(given) > 1:
-        given.setdefault("test", given.pop("val") if "test" not in given else [])
+        if "test" not in given:
+            given["test"] = given.pop("val")
         return ParsingDataset(folder.name, folder, given, "the given split", scheme=scheme)
     samples = given.get("train") or pair(folder / "images", folder / "labels")
     splits = draw_split(samples, config.seed, test=tenth(samples))

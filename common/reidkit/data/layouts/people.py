@@ -14,7 +14,7 @@ from reidkit.errors import UserError, some
 
 def canonical(name: str) -> str:
     """The same for a name however its accents are encoded and its number is padded."""
-    name = " ".join(unicodedata.normalize("NFC", name).split())
+    name = " ".join(unicodedata.normalize("NFKC", name).split())
     return str(int(name)) if name.isascii() and name.isdigit() else name
 
 

@@ -1,6 +1,7 @@
 """A CSV of `path,identity,camera,split`, as spreadsheets save it."""
 
 import csv
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def read(file: Path, config: ReidDataConfig) -> ReidDataset:
             raise UserError(f"{where}: {path} does not exist. Paths start at the CSV's folder.")
         if (first := lines.setdefault((path, split), line)) != line:
             raise UserError(f"{where}: {row['path']} is listed on line {first} too.")
-        sample = Sample(path, _name(row["identity"]), _name(row["camera"]))
+        sample = Sample(path, _name(row["identity"], where), _name(row["camera"], where))
         if people.setdefault(path, sample.identity) != sample.identity:
             raise UserError(f"{where}: {row['path']} is also listed as '{people[path]}'.")
         splits.setdefault(split, []).append(sample)
@@ -50,8 +51,12 @@ def read(file: Path, config: ReidDataConfig) -> ReidDataset:
     return ReidDataset(file.stem, file, {s: ordered.get(s, []) for s in SPLITS}, "single query")
 
 
-def _name(cell: str) -> str:
-    """Spreadsheets and data frames write the number 7 as 7.0."""
+def _name(cell: str, where: str) -> str:
+    """Spreadsheets and data frames write the number 7 as 7.0, and round a long one to 1.2E+11."""
+    if re.fullmatch(r"\d([.,]\d+)?[eE][-+]\d+", cell):
+        raise UserError(f"{where}: '{cell}' may be rounded. Format the column as text.")
+    if re.search(r"[\x00-\x1f]", cell):
+        raise UserError(f"{where}: {cell!r} holds a control character.")
     whole, _, decimals = cell.replace(",", ".").partition(".")
     is_whole = whole.removeprefix("-").isdigit() and not decimals.strip("0")
     return canonical(whole if is_whole else cell)
@@ -72,7 +77,8 @@ def _rows(file: Path) -> Iterator[tuple[int, dict[str, str]]]:
     if file.stat().st_size > MAX_BYTES:
         raise UserError(f"{file} is larger than {MAX_BYTES >> 30} GiB.")
     try:
-        lines = file.read_text(encoding="utf-8-sig").split("\n")
+        with file.open(encoding="utf-8-sig") as text:
+            lines = text.readlines()
     except UnicodeDecodeError:
         raise UserError(f"{file} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
     start, delimiter, header = _header(file, lines)
