@@ -83,7 +83,7 @@ def footnotes(result: Result) -> list[str]:
             for row in ran
             for key, name in row["stage_data"].items()
         ),
-        *(f"Seeds {', '.join(map(str, row['seeds']))} on {row['hardware']}." for row in ran),
+        *(f"Seed {' and '.join(map(str, row['seeds']))} on {row['hardware']}." for row in ran),
         *["± is the sample standard deviation over the seeds."]
         * (bool(ran) and result["seeds"] > 1),
     ]

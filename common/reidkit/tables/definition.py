@@ -33,6 +33,7 @@ class Runs(Settings):
 
 class Row(Runs):
     name: Text
+    """The first cell."""
     paper: dict[str, float | str] = {}
     """The paper's value in each column, in per cent."""
     quoted: bool = False
@@ -40,17 +41,22 @@ class Row(Runs):
     layers: dict[str, str] = {}
     """For a table of shapes: the module whose output, or with `<` input, fills each column."""
     note: Text = ""
+    """Shown in its last cell."""
 
 
 class Table(Runs):
     title: Text
+    """Its heading."""
     note: Text = ""
+    """Shown under the table."""
     columns: dict[str, str] = Field(min_length=1)
     """Each heading with its key in `metrics.json`, such as `validation.mAP`."""
     rows: tuple[Row, ...] = ()
+    """Each may also have its own `config`, `data`, `set`, `evaluate` and `note`."""
     sweep: dict[str, list[Any]] = {}
     """Values for some keys. Each combination becomes a row, ranked by validation mAP."""
     figures: tuple[Figure, ...] = ()
+    """What to draw from the finished runs."""
     identities: int = 751
     """For a table of shapes: the classes of the softmax."""
 

@@ -93,7 +93,7 @@ def reproduce(table: Table, name: str, request: Request) -> tuple[Result, str]:
 
 
 def _lacking(job: Job) -> str:
-    return f"needs {' and '.join(job.lacking)} in the --data folder"
+    return f"needs {', and '.join(job.lacking)} in the --data folder"
 
 
 def _row_result(table: Table, row: Row, jobs: list[Job], outcomes: list[Outcome]) -> Result:

@@ -12,6 +12,7 @@ from reidkit.models.config import ParserModelConfig, ReidModelConfig, UpscalerMo
 
 class TaskConfig(Settings):
     task: str
+    """`reid`, `parsing` or `super_resolution`."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Draws the initial weights, the batches and the augmentation."""
     data: DataConfig = DataConfig()
@@ -45,7 +46,6 @@ class TestConfig(Settings):
 
 class ReidConfig(TaskConfig):
     task: Literal["reid"] = "reid"
-    """`reid`, `parsing` or `super_resolution`."""
     data: ReidDataConfig = ReidDataConfig()
     model: Annotated[SerializeAsAny[ReidModelConfig], component(ReidModelConfig)]
     loss: LossConfig = LossConfig()
