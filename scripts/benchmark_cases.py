@@ -145,8 +145,11 @@ def frozen_pass(setting: Setting, config: str) -> Figures:
     """A parser or an RDN on images of 128 × 64."""
     pipeline = _job(setting, config)[1].pipeline
     fold_batch_norm(pipeline.network)
-    size = pipeline.size if isinstance(pipeline, Parser) else (512, 256)
-    batch = inference_batch(pipeline.device, size)
+    batch = (
+        pipeline.batch_size
+        if isinstance(pipeline, Parser)
+        else inference_batch(pipeline.device, (512, 256))
+    )
     images = torch.randint(256, (batch, 3, 128, 64), dtype=torch.uint8, device=pipeline.device)
 
     def work() -> object:

@@ -23,8 +23,12 @@ def shared(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def seeded():
+def seeded_on_the_cpu(request, monkeypatch):
+    """Exact comparisons need fp32, so only the fast path's tests see a GPU."""
     torch.manual_seed(0)
+    if request.path.name != "test_fast_path.py":
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+        monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
 
 
 def _trained(shared, name, config, *overrides):

@@ -18,7 +18,7 @@ from reidkit.runs.plan import open_task
 from reidkit.training import graph, learner
 from reidkit.training.graph import CapturedStep
 from reidkit.training.learner import Learner
-from support import ROOT, same_tensors
+from support import ROOT, reid, same_tensors
 
 STRONG = [
     "loss.triplet=1",
@@ -152,3 +152,13 @@ def test_bf16_gives_nearly_the_fp32_loss(job, monkeypatch, name):
     trainee, batches, *_ = job(name)
     assert total(trainee.step(batches[0])) == pytest.approx(exact, rel=0.1)
     assert trainee.is_finite()
+
+
+@needs_gpu
+@pytest.mark.parametrize("name", ["baseline", "padp", "bmpp"])
+@pytest.mark.parametrize("compiled", [False, True])
+def test_a_whole_run_on_a_gpu_scores_the_same_on_a_cpu(tmp_path, name, compiled):
+    scores = reid(
+        "train", f"smoke/{name}", "device=cuda", f"train.compile={compiled}", "--out", tmp_path
+    )
+    assert reid("eval", tmp_path, "device=cpu")["mAP"] == pytest.approx(scores["mAP"], abs=0.05)

@@ -44,10 +44,9 @@ class Embedder(Pipeline):
     @property
     def batch_size(self) -> int:
         """For the step that needs the most memory."""
-        sizes = [self.size]
-        sizes += [self.parser.size] if self.parser else []
-        sizes += [(self.stored[0] * SCALE, self.stored[1] * SCALE)] if self.rdn else []
-        return min(inference_batch(self.device, size) for size in sizes)
+        largest = (self.stored[0] * SCALE, self.stored[1] * SCALE) if self.enlarges else self.size
+        own = min(inference_batch(self.device, size) for size in (self.size, largest))
+        return min(own, self.parser.batch_size) if self.parser else own
 
     def enlarge(self, images: Tensor) -> Tensor:
         """uint8 images, four times enlarged and then brought to the network's input size."""

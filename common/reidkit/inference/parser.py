@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from reidkit.data.labels import IGNORED, Scheme
+from reidkit.devices import inference_batch
 from reidkit.inference.pipeline import Pipeline, quantise, resize
 from reidkit.models.config import ParserModelConfig
 
@@ -17,6 +18,11 @@ class Parser(Pipeline):
         self.scheme, self.size, self.stored = scheme, model.size, stored
         mirrored = [*scheme.mirrored(), *range(len(scheme), IGNORED + 1)]
         self.register_buffer("mirrored", torch.tensor(mirrored), persistent=False)
+
+    @property
+    def batch_size(self) -> int:
+        """Capped, since the standard U-Net works on six times its input's pixels."""
+        return min(64, inference_batch(self.device, self.size))
 
     def forward(self, images: Tensor) -> Tensor:
         """Logits [B, classes, h, w] for uint8 images, shown no sharper than in training."""

@@ -10,16 +10,15 @@ from torch import Tensor
 def side_by_side(
     branches: Sequence[Callable[[Tensor], Tensor]], inputs: Sequence[Tensor]
 ) -> list[Tensor]:
-    """Each branch's output for its input. In a CUDA graph, each branch has its own stream.
+    """Each branch's output for its input. In a CUDA graph and its warm-up, each has a stream.
 
-    Eager steps are bound by the host, so they take the branches in turn. That also makes them a
-    fair reference for the graph. Autograd follows the streams in the backward pass.
+    Eager steps, on the default stream, are bound by the host and take the branches in turn. That
+    also makes them a fair reference for the graph. Autograd follows the streams backwards.
     """
     pairs = list(zip(branches, inputs, strict=True))
-    streams = _streams(inputs[0].device, len(pairs)) if inputs[0].is_cuda else []
-    if not streams or not torch.cuda.is_current_stream_capturing():
+    if not inputs[0].is_cuda or torch.cuda.current_stream() == torch.cuda.default_stream():
         return [branch(given) for branch, given in pairs]
-    main, outputs = torch.cuda.current_stream(), []
+    main, streams, outputs = torch.cuda.current_stream(), _streams(inputs[0].device, len(pairs)), []
     for (branch, given), stream in zip(pairs, streams, strict=True):
         stream.wait_stream(main)
         # Without these records, the allocator could reuse memory that another stream still reads.

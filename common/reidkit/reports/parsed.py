@@ -17,7 +17,7 @@ from reidkit.data.cache import Array
 from reidkit.data.images import in_chunks, pixels, read_image, upright_size
 from reidkit.data.labels import SCHEMES
 from reidkit.data.view import View
-from reidkit.devices import inference_batch, inferring
+from reidkit.devices import inferring
 from reidkit.errors import UserError
 from reidkit.inference.embedder import Embedder
 from reidkit.inference.parser import Parser, label_map
@@ -37,7 +37,7 @@ def parse(pipeline: Pipeline, paths: Sequence[Path]) -> Iterator[tuple[Array, Im
         raise UserError("This model has no parser.")
     size, parts = (embedder or parser).stored, SCHEMES["padp"]
     to_parts = torch.tensor(parser.scheme.grouped_as(parts), device=pipeline.device)
-    batch_size = embedder.batch_size if embedder else inference_batch(pipeline.device, parser.size)
+    batch_size = (embedder or parser).batch_size
     remaining = iter(paths)
     for chunk in in_chunks(
         lambda path: pixels(_read(path, MAX_PARSED_PIXELS), size), paths, batch_size

@@ -18,7 +18,7 @@ from reidkit.data.feeding import Batch, Split, in_order
 from reidkit.data.images import decode, in_chunks
 from reidkit.data.labels import IGNORED, SCHEMES
 from reidkit.data.view import View
-from reidkit.devices import inference_batch, inferring
+from reidkit.devices import inferring
 from reidkit.inference.parser import Parser, label_map
 from reidkit.metrics.parsing import box_iou, by_name, confusion, parsing_scores
 from reidkit.parallel import whole_batch
@@ -101,7 +101,7 @@ class ParsingTask(Task[ParsingConfig, Parser]):
         return parsing_scores(matrix, self.scheme) | {"box_IoU": boxes} | self.dataset.describe()
 
     def _in_order(self, parser: Parser, split: Split, rows: Array | None = None) -> Iterator[Batch]:
-        return in_order(split, inference_batch(parser.device, parser.size), parser.device, rows)
+        return in_order(split, parser.batch_size, parser.device, rows)
 
     def _labels(self, sample: Sample) -> Array:
         return self.dataset.labels(sample, self.scheme)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import torch
@@ -56,9 +57,15 @@ class CapturedStep:
         return self._replay()
 
 
+@cache
+def _capture_stream(device: int) -> torch.cuda.Stream:
+    """Warming up on it too leaves nothing to be set up for a stream during the capture."""
+    return torch.cuda.Stream(device)
+
+
 def warm_up(step: Callable[[], Losses]) -> None:
     """Lets cuDNN choose, the compiler compile and the optimiser allocate."""
-    stream = torch.cuda.Stream()
+    stream = _capture_stream(torch.cuda.current_device())
     stream.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(stream):
         for _ in range(3):
@@ -68,7 +75,7 @@ def warm_up(step: Callable[[], Losses]) -> None:
 
 def capture(step: Callable[[], Losses]) -> Callable[[], Losses]:
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with torch.cuda.graph(graph, stream=_capture_stream(torch.cuda.current_device())):
         losses = step()
 
     def replay() -> Losses:

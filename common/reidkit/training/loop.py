@@ -33,7 +33,7 @@ def fit(task: Task[Any, Any], pipeline: Pipeline, config: TrainingConfig, folder
     feed = Feeder(task.training_data(pipeline), pipeline.device)
     learner = Learner(pipeline.network, partial(task.loss, pipeline), config)
     validate_every = train.validate_every or math.ceil(len(task.rows) / train.batch_size)
-    with closing(Progress(folder, learner)) as progress, deferred_signals() as signals:
+    with deferred_signals() as signals, closing(Progress(folder, learner)) as progress:
         history, take_step = progress.history, None
         quiet: dict[str, Any] = {"disable": True} if rank() else {}
         batches = from_step(task.batches(train.batch_size), history.step)
