@@ -7,7 +7,7 @@ import torch
 from filelock import FileLock
 from hypothesis import settings
 
-from support import QUICK, reid
+from support import QUICK, ROOT, reid
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -19,6 +19,7 @@ def shared(tmp_path_factory):
     base = tmp_path_factory.getbasetemp()
     folder = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
     os.environ["REIDKIT_CACHE"] = str(folder / "cache")
+    os.environ["PYTHONPATH"] = os.pathsep.join([str(ROOT), str(ROOT / "common")])
     return folder
 
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -44,10 +43,8 @@ def refused(*arguments):
 
 
 def start(*arguments, module="reidkit", **options):
-    paths = os.pathsep.join([str(ROOT), str(ROOT / "common")])
     return subprocess.Popen(
         [sys.executable, "-m", module, *map(str, arguments)],
-        env=os.environ | {"PYTHONPATH": paths},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

@@ -209,8 +209,8 @@ def test_evaluating_again_agrees_and_is_stored_beside_the_metrics(bmpp_run, tmp_
     )
     metrics = read_json(run / "metrics.json")
     assert retrieval(reid("eval", run, "device=cpu")) == pytest.approx(retrieval(metrics))
-    changes = ["--rerank", "test.flip=false", "test.occlude=true", "data.root=generated:8"]
-    others = [reid("eval", run / "model.safetensors", change) for change in changes[:3]]
+    changes = ["--rerank", "test.flip=false", "test.occlude=true"]
+    others = [reid("eval", run / "model.safetensors", change) for change in changes]
     assert all(scores["mAP"] != metrics["mAP"] for scores in others)
     assert read_json(run / "eval-002.json") == others[0]
     assert read_json(run / "metrics.json") == metrics
@@ -274,7 +274,7 @@ def test_the_plateau_is_torchs_and_the_stop_watches_accuracy():
 
 
 def test_a_network_starts_from_an_earlier_run_with_other_people(baseline_run, quick, tmp_path):
-    quick(f"init={baseline_run}", "train.steps=0", "data.root=generated:8")
+    quick(f"init={baseline_run}", "train.steps=0", "data.root=generated:32")
     earlier, started = weights(baseline_run), weights(tmp_path / "run")
     assert [n for n in started if not torch.equal(started[n], earlier[n])] == [
         "network.neck.classifier.weight"
