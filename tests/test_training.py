@@ -14,7 +14,6 @@ from reidkit.runs.folder import RunFolder
 from reidkit.tasks.reid import ReidTask
 from reidkit.training.schedule import Schedule
 from support import (
-    QUICK,
     call,
     copy_generated,
     read_json,
@@ -283,7 +282,8 @@ def test_a_network_starts_from_an_earlier_run_with_other_people(baseline_run, qu
     assert "differs from this one" in quick(*other, out="other", command=refused)
 
 
-def test_a_fault_in_a_later_stage_shows_before_the_first_trains(tmp_path):
-    message = refused("train", "smoke/padp", *QUICK, "model.weights=pretrained", "--out", tmp_path)
+@pytest.mark.parametrize("stage", ["", "parser."])
+def test_a_fault_in_a_later_stage_shows_before_the_first_trains(tmp_path, stage):
+    message = refused("train", "smoke/bmpp", f"{stage}model.weights=pretrained", "--out", tmp_path)
     assert "the hub did not give the weights" in message
     assert not list(tmp_path.rglob("*.pt"))

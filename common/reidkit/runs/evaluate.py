@@ -11,12 +11,12 @@ from reidkit import __version__
 from reidkit.devices import choose_device, hardware, place
 from reidkit.errors import UserError
 from reidkit.inference.folding import fold_batch_norm
+from reidkit.metrics.retrieval import Scores
 from reidkit.parallel import is_writer, world
 from reidkit.runs.folder import CONFIG, METRICS, MODEL, RunFolder, read_json
 from reidkit.runs.model_file import Model, load_model, model_path
 from reidkit.runs.plan import open_task
 from reidkit.runs.splits import average
-from reidkit.tasks.task import Scores
 
 log = logging.getLogger(__name__)
 

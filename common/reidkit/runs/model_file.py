@@ -80,7 +80,8 @@ def load_model(
 ) -> Model:
     """The model of a run folder or a model file, on the CPU."""
     path = model_path(run)
-    with blaming(f"{path} is damaged, or no reidkit model"), safe_open(path, "pt") as file:
+    damaged = f"{path} is damaged, or no reidkit model. Moved aside, `train` writes it again."
+    with blaming(damaged), safe_open(path, "pt") as file:
         if "reidkit" not in (metadata := file.metadata() or {}):
             raise UserError(f"{path} holds weights, but no model that reidkit trained.")
         description = json.loads(metadata["reidkit"])
@@ -106,7 +107,8 @@ def _rebuild(description: dict[str, Any], origin: str, overrides: list[str]) -> 
     config = Draft(description["config"], origin).override(overrides).check(RUN)
     frozen = {role: _rebuild(each, origin, []) for role, each in description["frozen"].items()}
     model = Model.assemble(config, description["people"], frozen)
-    model.pipeline.digest = description.get("digest", "")
+    stored, code = description.get("digest", ""), code_digests(config)
+    model.pipeline.digest = digest(stored, code) if code else stored  # The code may have changed.
     return model
 
 
@@ -115,9 +117,9 @@ def _digest(model: Model, tensors: dict[str, torch.Tensor]) -> str:
     weights = hashlib.sha256()
     for name in sorted(tensors):
         weights.update(tensors[name].flatten().view(torch.uint8).numpy().data)
-    return digest(
-        weights.hexdigest(), essentials(model.config, defaults=False), code_digests(model.config)
-    )
+    settings, code = essentials(model.config, defaults=False), code_digests(model.config)
+    stages = [stage.pipeline.digest for stage in model.frozen.values()]
+    return digest(weights.hexdigest(), settings, code, *stages)
 
 
 def code_digests(config: RunConfig) -> dict[str, str]:

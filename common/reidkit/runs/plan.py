@@ -58,24 +58,24 @@ class Plan:
         return inputs
 
     def rehearse(self) -> None:
-        """Reads every file of the chain, and has its first weights in hand."""
+        """Meets now the faults that would otherwise wait for earlier stages to finish."""
+        self._read_files()
+        if any(isinstance(stage, Plan) for stage in self.stages.values()):
+            self._start()
+
+    def _read_files(self) -> None:
         self.task.read_files()
         self.task.batches(self.config.train.batch_size)
         for stage in self.stages.values():
             if isinstance(stage, Plan):
-                stage.rehearse()
-        if any(isinstance(stage, Plan) for stage in self.stages.values()):
-            initialise(self.untrained(), self._outline("init"))
+                stage._read_files()
 
-    def untrained(self) -> Model:
-        return Model.assemble(self.config, self.task.people(), {})
-
-    def _outline(self, role: str) -> Model | None:
-        stage = self.stages.get(role)
-        if isinstance(stage, Plan):
-            initialise(model := stage.untrained(), stage._outline(role))
-            return model
-        return stage
+    def _start(self) -> Model:
+        """Builds every network of the chain with its first weights."""
+        started = {r: s._start() if isinstance(s, Plan) else s for r, s in self.stages.items()}
+        model = Model.assemble(self.config, self.task.people(), {})
+        initialise(model, started.get("init"))
+        return model
 
 
 def open_task(config: RunConfig, at: str = "") -> Task[Any, Any]:

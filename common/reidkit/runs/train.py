@@ -8,6 +8,7 @@ import torch
 
 from reidkit.devices import choose_device, hardware, place
 from reidkit.files import digest, write_json
+from reidkit.metrics.retrieval import Scores
 from reidkit.parallel import rank, write_once
 from reidkit.runs.config import STAGES, RunConfig
 from reidkit.runs.evaluate import environment, open_model
@@ -17,7 +18,6 @@ from reidkit.runs.initial_weights import initialise
 from reidkit.runs.model_file import Model, load_model, save_model
 from reidkit.runs.plan import Plan
 from reidkit.runs.splits import average, each_split
-from reidkit.tasks.task import Scores
 from reidkit.training.loop import fit
 from reidkit.training.progress import CHECKPOINT
 

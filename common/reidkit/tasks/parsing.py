@@ -21,9 +21,10 @@ from reidkit.data.view import View
 from reidkit.devices import inferring
 from reidkit.inference.parser import Parser, label_map
 from reidkit.metrics.parsing import box_iou, by_name, confusion, parsing_scores
+from reidkit.metrics.retrieval import Scores
 from reidkit.parallel import whole_batch
 from reidkit.tasks.config import ParsingConfig
-from reidkit.tasks.task import Scores, Task, stored_size
+from reidkit.tasks.task import Task, stored_size
 
 
 class ParsingTask(Task[ParsingConfig, Parser]):

@@ -1,7 +1,6 @@
 """Learning to tell people apart, and scoring the retrieval of unseen ones."""
 
-import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +10,7 @@ from torch import Tensor
 
 from reidkit.data.augment import augment
 from reidkit.data.cache import Array, Cached
-from reidkit.data.datasets import ReidDataset, Sample, draw_queries, numbered, rows_by_identity
+from reidkit.data.datasets import ReidDataset, Sample, draw_queries
 from reidkit.data.discovery import find_reid
 from reidkit.data.feeding import Batch, Split
 from reidkit.data.images import decode, sampled_sizes
@@ -22,15 +21,15 @@ from reidkit.devices import inferring
 from reidkit.errors import UserError, some
 from reidkit.files import digest
 from reidkit.inference.embedder import Embedder
-from reidkit.metrics.distances import Embedded
-from reidkit.metrics.parsing import by_name
-from reidkit.metrics.retrieval import rank, summarise
+from reidkit.metrics.retrieval import Scores
 from reidkit.models.contracts import Head
 from reidkit.models.losses import softmax_loss, triplet_loss
 from reidkit.parallel import whole_batch
 from reidkit.tasks.config import ReidConfig
-from reidkit.tasks.embedding import describe, prepare, prepared_batches
-from reidkit.tasks.task import Scores, Task, stored_size
+from reidkit.tasks.embedding import prepare, prepared_batches
+from reidkit.tasks.hold_out import HoldOut, hold_out
+from reidkit.tasks.retrieving import Side, retrieve
+from reidkit.tasks.task import Task, stored_size
 
 
 class ReidTask(Task[ReidConfig, Embedder]):
@@ -47,9 +46,8 @@ class ReidTask(Task[ReidConfig, Embedder]):
         height, width = config.model.size
         if width is None:
             sizes = sampled_sizes(self.dataset.paths("train"), 1_024)
-            width = int(
-                np.clip(8 * round(height / np.mean(sizes[:, 0] / sizes[:, 1]) / 8), 32, 4096)
-            )
+            aspect = np.mean(sizes[:, 0] / sizes[:, 1])
+            width = int(np.clip(8 * round(height / aspect / 8), 32, 4096))
             model = config.model.model_copy(update={"size": (height, width)})
             config = config.model_copy(update={"model": model})
         self.config = self._with_stored_size(config, (height, width))
@@ -78,36 +76,17 @@ class ReidTask(Task[ReidConfig, Embedder]):
         return self._decoded[split]
 
     @cached_property
-    def _identities(self) -> Array:
-        """The class of each training image, and -1 for the people held out."""
-        numbers = numbered([sample.identity for sample in self.dataset.split("train")])
-        count, held = numbers.max() + 1, self.config.data.validation_identities
-        if count - held < 2:
-            raise UserError(
-                f"{self.dataset.root} has {count} training identities and "
-                f"data.validation_identities is {held}, which leaves fewer than 2 to train on."
-            )
-        kept = np.random.default_rng(self.config.data.seed).permutation(count) >= held
-        classes: Array = np.where(kept, kept.cumsum() - 1, -1)[numbers]
-        return classes
-
-    @cached_property
-    def _held_images(self) -> Array:
-        """Images of trained identities, each of whom keeps at least one."""
-        rng, known = np.random.default_rng(self.config.data.seed), self._identities >= 0
-        people = (rows for rows in rows_by_identity(self._identities.tolist()) if known[rows[0]])
-        spare = np.concatenate([rng.permutation(rows)[1:] for rows in people])
-        count = int(np.ceil(known.sum() * self.config.data.validation_images))
-        return np.sort(rng.permutation(spare)[:count])
+    def _held(self) -> HoldOut:
+        return hold_out(self.dataset, self.config.data)
 
     @cached_property
     def held_out(self) -> Array:
-        return np.union1d(self._held_images, np.flatnonzero(self._identities < 0))
+        return np.union1d(self._held.images, self._held.people)
 
     def people(self) -> list[str]:
         samples = self.dataset.split("train")
-        people = rows_by_identity(self._identities.tolist())
-        return [_mark(samples[rows[0]]) for rows in people if self._identities[rows[0]] >= 0]
+        classes, first_rows = np.unique(self._held.classes, return_index=True)
+        return [_mark(samples[row]) for row in first_rows[classes >= 0]]
 
     def refuse_known_people(self, marks: list[str]) -> None:
         tested, trained = self.dataset.split("query") + self.dataset.split("gallery"), set(marks)
@@ -118,12 +97,12 @@ class ReidTask(Task[ReidConfig, Embedder]):
             )
 
     def training_data(self, pipeline: Embedder) -> Split:
-        return prepare(pipeline, self.images("train")) | {"identities": self._identities}
+        return prepare(pipeline, self.images("train")) | {"identities": self._held.classes}
 
     def batches(self, batch_size: int) -> Iterator[Array]:
         if not (instances := self.config.loss.instances):
             return super().batches(batch_size)
-        identities = self._identities[self.rows]
+        identities = self._held.classes[self.rows]
         return identity_batches(self.rows, identities, batch_size, instances, self.config.seed)
 
     def loss(self, pipeline: Embedder, batch: Batch) -> dict[str, Tensor]:
@@ -142,82 +121,47 @@ class ReidTask(Task[ReidConfig, Embedder]):
         return losses | pipeline.network.losses(heads, identities)
 
     def validate(self, pipeline: Embedder) -> dict[str, float]:
-        scores = self._classify_held_images(pipeline) if len(self._held_images) else {}
-        if self.config.data.validation_identities:
-            split, rows = "train", np.flatnonzero(self._identities < 0)
+        scores = self._classify_held_images(pipeline) if len(self._held.images) else {}
+        if len(self._held.people):
+            held = self._side("train")._replace(rows=self._held.people)
         elif "val" in self.dataset.splits:
-            split, rows = "val", np.arange(len(self.dataset.split("val")))
+            held = self._side("val")
         else:
             return scores
-        is_query = draw_queries([self.dataset.split(split)[r] for r in rows], self.config.data.seed)
+        is_query = draw_queries([held.samples[row] for row in held.rows], self.config.data.seed)
         if not is_query.any():
             raise UserError("No identity held out for validation has two images. Hold out more.")
-        sides = [(self.images(split), split, rows[side]) for side in (is_query, ~is_query)]
-        retrieval = self._retrieve(pipeline, sides)
+        query, gallery = (held._replace(rows=held.rows[side]) for side in (is_query, ~is_query))
+        retrieval = retrieve(pipeline, query, gallery)
         return scores | {name: retrieval[name] for name in ("mAP", "rank1")}
 
     def evaluate(self, pipeline: Embedder) -> Scores:
-        test, images = self.config.test, {name: self.images(name) for name in ("query", "gallery")}
-        if test.occlude:
-            images["query"] = occlude(images["query"], self.images("train"))
-        sides = [(each, name, np.arange(len(each.array))) for name, each in images.items()]
-        classic = self.dataset.classic_split
-        scores = self._retrieve(pipeline, sides, rerank=test.rerank, single_shot=bool(classic))
+        test, classic = self.config.test, self.dataset.classic_split
+        scores = retrieve(
+            pipeline,
+            self._side("query"),
+            self._side("gallery"),
+            covered=occlude(self.images("query"), self.images("train")) if test.occlude else None,
+            rerank=test.rerank,
+            single_shot=bool(classic),
+        )
         splits = {"splits": [classic], "splits_averaged": 1} if classic else {}
         return scores | self.dataset.describe() | splits | {"test": test.model_dump()}
 
+    def _side(self, split: str) -> Side:
+        samples = self.dataset.split(split)
+        return Side(samples, self.images(split), np.arange(len(samples)))
+
     def _classify_held_images(self, pipeline: Embedder) -> dict[str, float]:
-        totals = torch.zeros(2, device=pipeline.device)
+        totals, rows = torch.zeros(2, device=pipeline.device), self._held.images
         with inferring(pipeline):
-            for batch in prepared_batches(
-                pipeline, self.training_data(pipeline), self._held_images
-            ):
+            for batch in prepared_batches(pipeline, self.training_data(pipeline), rows):
                 heads = pipeline.network(View.of(batch["images"], batch.get("masks")))
                 logits, identities = next(iter(heads.values())).logits, batch["identities"]
                 totals[0] += softmax_loss(logits, identities, None, 0) * len(identities)
                 totals[1] += (logits.argmax(1) == identities).sum()
-        return dict(
-            zip(("loss", "accuracy"), (totals / len(self._held_images)).tolist(), strict=True)
-        )
-
-    def _retrieve(
-        self,
-        pipeline: Embedder,
-        sides: Sequence[tuple[Cached, str, Array]],
-        *,
-        rerank: bool = False,
-        single_shot: bool = False,
-    ) -> Scores:
-        """Scores the query and the gallery, each given as images, their split, and rows of it."""
-        outputs = [describe(pipeline, prepare(pipeline, images), rows) for images, _, rows in sides]
-        chosen = [(split, row) for _, split, rows in sides for row in rows]
-        samples = [self.dataset.splits[split][row] for split, row in chosen]
-
-        def number(names: list[str]) -> Tensor:
-            return torch.from_numpy(numbered(names)).to(pipeline.device)
-
-        lengths = [len(rows) for _, _, rows in sides]
-        ids = number([sample.identity for sample in samples]).split(lengths)
-        cameras = number([sample.camera for sample in samples])
-        query, gallery = (
-            Embedded(output["features"], own_ids, own_cameras, output.get("visibility"))
-            for output, own_ids, own_cameras in zip(
-                outputs, ids, cameras.split(lengths), strict=True
-            )
-        )
-        images = None
-        if not cameras.any():  # By its pixels, an image is known under any name.
-            images = number(
-                [hashlib.sha256(self.images(s).array[r]).hexdigest() for s, r in chosen]
-            )
-        outcomes, rule = rank(query, gallery, rerank=rerank, single_shot=single_shot, images=images)
-        scores = summarise(outcomes, rule)
-        if pipeline.scheme and "present" in outputs[0]:
-            missing = ~torch.cat([output["present"] for output in outputs])
-            scores["missing"] = by_name(list(pipeline.scheme.classes)[1:], missing.double().mean(0))
-            if (lacking := outcomes[missing[: len(query)].any(1)])[:, 0].any():
-                scores["with_missing_parts"] = summarise(lacking, rule)
-        return scores
+        loss, accuracy = (totals / len(rows)).tolist()
+        return {"loss": loss, "accuracy": accuracy}
 
 
 def _mark(sample: Sample) -> str:

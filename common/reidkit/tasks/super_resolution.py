@@ -19,9 +19,10 @@ from reidkit.devices import inference_batch, inferring
 from reidkit.inference.pipeline import quantise
 from reidkit.inference.upscaler import SCALE, Upscaler, bicubic
 from reidkit.metrics.psnr import luma_error, psnr
+from reidkit.metrics.retrieval import Scores
 from reidkit.parallel import whole_batch
 from reidkit.tasks.config import SuperResolutionConfig
-from reidkit.tasks.task import Scores, Task
+from reidkit.tasks.task import Task
 
 
 class SuperResolutionTask(Task[SuperResolutionConfig, Upscaler]):

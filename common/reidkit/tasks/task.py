@@ -14,11 +14,11 @@ from reidkit.data.feeding import Batch, Split
 from reidkit.data.images import sampled_sizes
 from reidkit.data.sampling import shuffled_batches
 from reidkit.inference.pipeline import Pipeline
+from reidkit.metrics.retrieval import Scores
 from reidkit.tasks.config import TaskConfig
 
 Config = TypeVar("Config", bound=TaskConfig)
 Net = TypeVar("Net", bound=Pipeline)
-Scores = dict[str, Any]
 
 
 class Task(ABC, Generic[Config, Net]):

@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
+from shutil import which
 from typing import Any
 
 import torch
@@ -69,15 +70,17 @@ def fit(task: Task[Any, Any], pipeline: Pipeline, config: TrainingConfig, folder
 def fastest_step(
     learner: Learner, example: Batch, config: TrainConfig
 ) -> Callable[[Batch], Losses]:
-    if (compiling := config.compile) is None:
-        repays = learner.captures and config.steps >= _STEPS_THAT_REPAY_COMPILING
-        compiling = (
-            repays and bool(find_spec("triton")) and torch.cuda.get_device_capability() >= (8, 0)
-        )
-    if compiling:
+    if config.compile or (config.compile is None and _compiling_repays(learner, config.steps)):
         torch.compiler.reset()  # An earlier stage's shapes would use up the compiler's cache.
-        for module in [trunk.body for trunk in trunks_of(learner.network).values()] or [
-            learner.network
-        ]:
+        backbones = [trunk.body for trunk in trunks_of(learner.network).values()]
+        for module in backbones or [learner.network]:
             module.compile(dynamic=False)
     return CapturedStep(learner, example) if learner.captures else learner.step
+
+
+def _compiling_repays(learner: Learner, steps: int) -> bool:
+    """Triton needs a recent card, and a C compiler for its launchers."""
+    if not learner.captures or steps < _STEPS_THAT_REPAY_COMPILING:
+        return False
+    has_tools = find_spec("triton") and (which("gcc") or which("clang"))
+    return bool(has_tools) and torch.cuda.get_device_capability() >= (8, 0)
