@@ -57,7 +57,7 @@ def plain_step(
     config: RunConfig,
 ) -> Callable[[], object]:
     """`loss` must not augment. `rest` has the masks, labels or identities."""
-    network.to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    network.to(memory_format=torch.contiguous_format)
     device, workers = device_of(network), min(8, os.cpu_count() or 1)
     files, dtype = _Files(paths, rest, size, config.augment), training_dtype(device)
     loader = DataLoader(
