@@ -21,7 +21,7 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="REGEX", help="the cases to run")
     parser.add_argument("--device", default="auto")
     parser.add_argument("--data", default="generated:64", metavar="PATH", help="a re-ID dataset")
-    parser.add_argument("--out", type=Path, metavar="FILE.json")
+    parser.add_argument("--out", type=Path, metavar="FILE.json", help="made or updated")
     arguments = parser.parse_args()
     os.environ.update(
         TQDM_DISABLE="1", THP_MEM_ALLOC_ENABLE="1", PYTHONPATH=os.pathsep.join(sys.path[:2])
@@ -31,22 +31,22 @@ def main() -> None:
     from reidkit.devices import choose_device
     from reidkit.files import write_json
     from reidkit.runs.evaluate import environment
+    from reidkit.runs.folder import read_json
 
     setting = Setting(arguments.device, arguments.data, arguments.size == "small")
-    results = {}
+    facts = {"size": arguments.size, **environment(choose_device(arguments.device))}
+    earlier = read_json(arguments.out) if arguments.out and arguments.out.exists() else {}
+    if earlier and facts != {key: earlier.get(key) for key in facts}:
+        parser.error(f"{arguments.out} holds figures of another size, machine or version")
+    results = earlier.get("cases", {})
     with tempfile.TemporaryDirectory() as os.environ["REIDKIT_CACHE"]:
         for name in filter(re.compile(arguments.only).search, CASES):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                 results[name] = process.submit(run_case, name, setting).result()
-            print(
-                f"{name:44}",
-                *(f"{key} {value:,}" for key, value in results[name].items()),
-                sep="  ",
-                flush=True,
-            )
-    if arguments.out:
-        facts = {"size": arguments.size, **environment(choose_device(arguments.device))}
-        write_json(arguments.out, facts | {"cases": results})
+            figures = "  ".join(f"{key} {value:,}" for key, value in results[name].items())
+            print(f"{name:44}{figures}", flush=True)
+            if arguments.out:
+                write_json(arguments.out, facts | {"cases": results})
 
 
 if __name__ == "__main__":

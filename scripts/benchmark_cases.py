@@ -98,6 +98,8 @@ def _job(setting: Setting, name: str, *overrides: str) -> tuple[Task[Any, Any], 
     draft = Draft.read(name, [f"data.root={setting.data}", *overrides])
     if draft.values.get("task") == "parsing":
         draft.override(["data.root=generated:16", "data.labels=bmpp", "data.size=null"])
+    if draft.values.get("task") == "super_resolution":
+        draft.override(["data.root=generated:16"])
     if "upscale" in draft.values:  # Training reads enlarged images from the cache.
         draft.override(["upscale=none", f"data.size={draft.values['model']['size']}"])
     task = open_task(draft.check(RUN))

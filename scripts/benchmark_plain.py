@@ -61,7 +61,12 @@ def plain_step(
     device, workers = device_of(network), min(8, os.cpu_count() or 1)
     files, dtype = _Files(paths, rest, size, config.augment), training_dtype(device)
     loader = DataLoader(
-        files, config.train.batch_size, True, num_workers=workers, pin_memory=device.type == "cuda"
+        files,
+        config.train.batch_size,
+        shuffle=True,
+        num_workers=workers,
+        pin_memory=device.type == "cuda",
+        multiprocessing_context="fork",
     )
     batches: Iterator[Batch] = chain.from_iterable(repeat(loader))
     kinds: dict[str, Callable[..., torch.optim.Optimizer]] = {
