@@ -39,7 +39,8 @@ def check(words):
 def test_the_examples_work(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(generated_root("generated:16") / "query", "people")
-    shutil.copytree(ROOT / "examples", "examples")
+    for folder in ("examples", "docs/results"):
+        shutil.copytree(ROOT / folder, folder)
     for language, text in blocks(page):
         if language == "yaml":
             (tmp_path / text.partition("\n")[0].removeprefix("# ")).write_text(text)
