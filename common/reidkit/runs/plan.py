@@ -23,6 +23,8 @@ class Plan:
     config: RunConfig
     """Fully resolved, with only the stages that it needs."""
     stages: dict[str, "Plan | Model"]
+    at: str
+    """What its keys start with in the whole config, such as `parser.`."""
 
     @classmethod
     def of(cls, config: RunConfig, *, trust_code: bool = False, at: str = "") -> "Plan":
@@ -45,7 +47,7 @@ class Plan:
                 f"{at}schedule: a plateau or an early stop needs held-out data. "
                 f"Set {at}data.validation_images, for example to 0.1."
             )
-        return cls(task, task.config.model_copy(update=resolved), stages)
+        return cls(task, task.config.model_copy(update=resolved), stages, at)
 
     @cached_property
     def own_inputs(self) -> dict[str, str]:
@@ -53,7 +55,7 @@ class Plan:
         inputs = {"data": self.task.dataset.digest(), **code_digests(self.config)}
         if (weights := Path(getattr(self.config.model, "weights", None) or "")).is_absolute():
             if not weights.is_file():
-                raise UserError(f"model.weights: {weights} does not exist.")
+                raise UserError(f"{self.at}model.weights: {weights} does not exist.")
             inputs["initial weights"] = file_digest(weights)
         return inputs
 
@@ -73,8 +75,11 @@ class Plan:
     def _start(self) -> Model:
         """Builds every network of the chain with its first weights."""
         started = {r: s._start() if isinstance(s, Plan) else s for r, s in self.stages.items()}
-        model = Model.assemble(self.config, self.task.people(), {})
-        initialise(model, started.get("init"))
+        try:
+            model = Model.assemble(self.config, self.task.people(), {})
+            initialise(model, started.get("init"))
+        except UserError as error:  # These start with their key.
+            raise UserError(f"{self.at}{error}") from error
         return model
 
 
