@@ -282,7 +282,7 @@ def test_a_network_starts_from_an_earlier_run_with_other_people(baseline_run, qu
     assert "differs from this one" in quick(*other, out="other", command=refused)
 
 
-@pytest.mark.parametrize("stage", ["", "parser."])
+@pytest.mark.parametrize("stage", ["init.", "parser."])
 def test_a_fault_in_a_later_stage_shows_before_the_first_trains(tmp_path, stage):
     message = refused("train", "smoke/bmpp", f"{stage}model.weights=pretrained", "--out", tmp_path)
     assert f"error: {stage}model.weights: the hub did not give the weights" in message
