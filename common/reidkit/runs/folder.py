@@ -16,10 +16,11 @@ from reidkit.files import write_json, write_text
 from reidkit.parallel import is_writer, write_once
 from reidkit.runs.config import RunConfig
 from reidkit.runs.identity import differences
+from reidkit.training.progress import CHECKPOINT
 
 CONFIG, INPUTS, METRICS, HISTORY = "config.yaml", "inputs.json", "metrics.json", "history.json"
 MODEL = "model.safetensors"
-_RESULTS = ("checkpoint.pt", MODEL, METRICS)
+_RESULTS = (CHECKPOINT, MODEL, METRICS)
 
 
 class _Dumper(yaml.SafeDumper):

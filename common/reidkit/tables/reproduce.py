@@ -3,20 +3,18 @@
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, stdev
-from typing import Any
 
 from reidkit.config.draft import flatten
 from reidkit.errors import UserError
 from reidkit.files import write_json, write_text
 from reidkit.reports.pictures import save_png
-from reidkit.reports.table_formats import as_csv, as_html, as_latex, as_markdown
+from reidkit.reports.table_formats import Result, as_csv, as_html, as_latex, as_markdown
 from reidkit.tables.definition import Row, Table
 from reidkit.tables.figures import draw_figures
 from reidkit.tables.rows import Job
 from reidkit.tables.shapes import layer_shapes
 from reidkit.tables.workers import Outcome, run_jobs
 
-Result = dict[str, Any]
 _FACTS = ("dataset", "protocol", "nonstandard", "splits_averaged", "steps", "hardware", "run")
 
 

@@ -1,6 +1,6 @@
 """One update, and all the state that updates change."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +11,7 @@ from reidkit.data.feeding import Batch
 from reidkit.devices import autocast, device_of, training_dtype
 from reidkit.parallel import from_each, rank, world
 from reidkit.training.config import OptimizerConfig, TrainingConfig
-from reidkit.training.replicas import freeze_batch_norm, replicated
+from reidkit.training.replicas import Loss, freeze_batch_norm, replicated
 
 Losses = dict[str, Tensor]
 
@@ -19,9 +19,7 @@ Losses = dict[str, Tensor]
 class Learner:
     """`step` works in place and never waits for the device, so that it can be captured."""
 
-    def __init__(
-        self, network: nn.Module, loss: Callable[[Batch], Losses], config: TrainingConfig
-    ) -> None:
+    def __init__(self, network: nn.Module, loss: Loss, config: TrainingConfig) -> None:
         self.network, self.device = network.train(), device_of(network)
         self._loss = replicated(network, loss)
         if config.train.freeze_batch_norm:
