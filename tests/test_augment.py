@@ -131,7 +131,8 @@ def test_a_resident_split_serves_the_same_rows_as_a_streamed_one():
 
 def test_occlusion_covers_a_side_with_the_same_region_of_another_image():
     cover = np.random.default_rng(0).integers(1, 256, (1, 3, 40, 20), np.uint8)
-    covered = occlude(Cached("a", np.zeros((400, 3, 40, 20), np.uint8)), Cached("b", cover)).array
+    black, covers = np.zeros((500, 3, 40, 20), np.uint8), np.concatenate([0 * cover, cover])
+    covered = occlude(Cached("a", black), np.arange(400), Cached("b", covers), np.array([1])).array
     hidden = covered > 0
     assert np.array_equal(covered, cover * hidden)
     assert (hidden.mean((1, 2, 3)).min(), hidden.mean((1, 2, 3)).max()) == (0.3, 0.5)

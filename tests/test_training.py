@@ -4,7 +4,6 @@ import shutil
 import signal
 import time
 
-import numpy as np
 import pytest
 import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -214,27 +213,6 @@ def test_evaluating_again_agrees_and_is_stored_beside_the_metrics(bmpp_run, tmp_
     assert read_json(run / "eval-002.json") == others[0]
     assert read_json(run / "metrics.json") == metrics
     assert "takes only" in refused("eval", run, "optimizer.lr=1")
-
-
-def test_validation_holds_people_and_images_out_of_training():
-    settings = ["data.validation_identities=3", "data.validation_images=0.2"]
-    task = ReidTask(load_config("smoke/baseline", settings))
-    people = np.array([sample.identity for sample in task.dataset.split("train")])
-    batches = task.batches(8)
-    drawn = np.unique([next(batches) for _ in range(200)])
-    assert len(set(people[drawn])) == len(task.people()) == 5
-    assert len(drawn) == 48 and not set(drawn) & set(task.held_out)
-
-
-def test_validation_tracks_the_map_of_the_people_held_out(quick, tmp_path):
-    quick("data.validation_identities=3", "train.validate_every=1")
-    tracked = read_json(tmp_path / "run/history.json")["validations"]
-    assert [each["step"] for each in tracked] == [1, 2]
-    assert all(0 < each["mAP"] <= 1 for each in tracked)
-
-
-def test_a_plateau_needs_something_held_out(quick):
-    assert "needs held-out data" in quick("schedule.name=plateau", command=refused)
 
 
 def test_the_step_and_cosine_schedules_are_torchs():

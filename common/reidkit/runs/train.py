@@ -114,8 +114,8 @@ def _complete(plan: Plan, folder: RunFolder, upstream: dict[str, Model]) -> Scor
     # From the file, so that the scores are those of what a user will load.
     trained = open_model(folder.path, [f"device={config.device}"], trust_code=True)
     metrics = plan.task.evaluate(trained.pipeline)
-    if history.validations:
-        metrics["validation"] = history.validations[-1]
+    if plan.task.validates:  # Anew, since training went on or was averaged after the last one.
+        metrics["validation"] = {"step": history.step, **plan.task.validate(trained.pipeline)}
     metrics |= {
         "seed": config.seed,
         "steps": history.step,

@@ -108,9 +108,7 @@ def _row_result(table: Table, row: Row, jobs: list[Job], outcomes: list[Outcome]
         if all(isinstance(run.get(key), int | float) for run in flat)
     }
     if table.sweep and "validation.mAP" not in flat[0]:
-        result["failed"] = (
-            "a sweep needs data.validation_identities, and a run long enough to validate"
-        )
+        result["failed"] = "a sweep needs data.validation_identities"
     elif table.sweep:
         result["validation_mAP"] = mean(run["validation.mAP"] for run in flat)
     return result | {

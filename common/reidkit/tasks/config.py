@@ -36,6 +36,8 @@ class LossConfig(Settings):
 
 
 class TestConfig(Settings):
+    split: Literal["test", "validation"] = "test"
+    """`validation` scores the identities held out of training, in place of query and gallery."""
     flip: bool = False
     """Fuses each feature with its mirror image's (BMPP Eq. 1 and 2)."""
     rerank: bool = False

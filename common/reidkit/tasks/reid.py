@@ -52,6 +52,11 @@ class ReidTask(Task[ReidConfig, Embedder]):
             config = config.model_copy(update={"model": model})
         self.config = self._with_stored_size(config, (height, width))
         self._decoded: dict[str, Cached] = {}
+        if config.test.split == "validation" and not self._holds_people_out:
+            raise UserError(
+                f"test.split is validation, but no identities of {self.dataset.root} are held "
+                "out. Train with data.validation_identities."
+            )
 
     @staticmethod
     def assemble(config: ReidConfig, identities: int, upstream: Mapping[str, Any]) -> Embedder:
@@ -89,12 +94,17 @@ class ReidTask(Task[ReidConfig, Embedder]):
         return [_mark(samples[row]) for row in first_rows[classes >= 0]]
 
     def refuse_known_people(self, marks: list[str]) -> None:
-        tested, trained = self.dataset.split("query") + self.dataset.split("gallery"), set(marks)
-        if known := sorted({sample.identity for sample in tested if _mark(sample) in trained}):
-            raise UserError(
-                f"The model was trained on test identities of {self.dataset.root}: {some(known)}. "
-                "Use it only with the split that it was trained for."
-            )
+        scored = {"test": self.dataset.split("query") + self.dataset.split("gallery")}
+        if self.config.test.split == "validation":
+            sides = self._query_and_gallery("validation")
+            scored["validation"] = [side.samples[row] for side in sides for row in side.rows]
+        trained = set(marks)
+        for split, samples in scored.items():
+            if known := sorted({sample.identity for sample in samples if _mark(sample) in trained}):
+                raise UserError(
+                    f"The model was trained on {split} identities of {self.dataset.root}: "
+                    f"{some(known)}. Use it only with the split that it was trained for."
+                )
 
     def training_data(self, pipeline: Embedder) -> Split:
         return prepare(pipeline, self.images("train")) | {"identities": self._held.classes}
@@ -122,31 +132,42 @@ class ReidTask(Task[ReidConfig, Embedder]):
 
     def validate(self, pipeline: Embedder) -> dict[str, float]:
         scores = self._classify_held_images(pipeline) if len(self._held.images) else {}
-        if len(self._held.people):
+        if self._holds_people_out:
+            retrieval = retrieve(pipeline, *self._query_and_gallery("validation"))
+            scores |= {name: retrieval[name] for name in ("mAP", "rank1")}
+        return scores
+
+    def evaluate(self, pipeline: Embedder) -> Scores:
+        test, marks = self.config.test, self.dataset.describe()
+        classic, covered = self.dataset.classic_split, None
+        covers = np.arange(len(self.dataset.splits.get("train", ())))
+        if test.split == "validation":
+            marks["protocol"] = "identities held out of training, not the test set"
+            classic, covers = None, self.rows
+        query, gallery = self._query_and_gallery(test.split)
+        if test.occlude:
+            covered = occlude(query.images, query.rows, self.images("train"), covers)
+        scores = retrieve(
+            pipeline, query, gallery, covered=covered, rerank=test.rerank, single_shot=bool(classic)
+        )
+        splits = {"splits": [classic], "splits_averaged": 1} if classic else {}
+        return scores | marks | splits | {"test": test.model_dump()}
+
+    @property
+    def _holds_people_out(self) -> bool:
+        return self.config.data.validation_identities > 0 or "val" in self.dataset.splits
+
+    def _query_and_gallery(self, split: str) -> tuple[Side, Side]:
+        if split == "test":
+            return self._side("query"), self._side("gallery")
+        if self.config.data.validation_identities:
             held = self._side("train")._replace(rows=self._held.people)
-        elif "val" in self.dataset.splits:
-            held = self._side("val")
         else:
-            return scores
+            held = self._side("val")
         is_query = draw_queries([held.samples[row] for row in held.rows], self.config.data.seed)
         if not is_query.any():
             raise UserError("No identity held out for validation has two images. Hold out more.")
-        query, gallery = (held._replace(rows=held.rows[side]) for side in (is_query, ~is_query))
-        retrieval = retrieve(pipeline, query, gallery)
-        return scores | {name: retrieval[name] for name in ("mAP", "rank1")}
-
-    def evaluate(self, pipeline: Embedder) -> Scores:
-        test, classic = self.config.test, self.dataset.classic_split
-        scores = retrieve(
-            pipeline,
-            self._side("query"),
-            self._side("gallery"),
-            covered=occlude(self.images("query"), self.images("train")) if test.occlude else None,
-            rerank=test.rerank,
-            single_shot=bool(classic),
-        )
-        splits = {"splits": [classic], "splits_averaged": 1} if classic else {}
-        return scores | self.dataset.describe() | splits | {"test": test.model_dump()}
+        return held._replace(rows=held.rows[is_query]), held._replace(rows=held.rows[~is_query])
 
     def _side(self, split: str) -> Side:
         samples = self.dataset.split(split)

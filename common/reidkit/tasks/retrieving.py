@@ -32,13 +32,14 @@ def retrieve(
     rerank: bool = False,
     single_shot: bool = False,
 ) -> Scores:
-    """`covered` is shown in place of the query's images."""
+    """`covered` is shown in place of the query's rows."""
 
     def number(names: list[str]) -> Tensor:
         """Once for both sides together."""
         return torch.from_numpy(numbered(names)).to(embedder.device)
 
-    asking = describe(embedder, prepare(embedder, covered or query.images), query.rows)
+    shown, rows = (covered, None) if covered else (query.images, query.rows)
+    asking = describe(embedder, prepare(embedder, shown), rows)
     offered = describe(embedder, prepare(embedder, gallery.images), gallery.rows)
     chosen = [(side, row) for side in (query, gallery) for row in side.rows]
     ids = number([side.samples[row].identity for side, row in chosen])
