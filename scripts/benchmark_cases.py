@@ -32,7 +32,7 @@ from reidkit.runs.plan import open_task
 from reidkit.serving.model import TrainedModel
 from reidkit.tasks.task import Task
 from reidkit.training.learner import Learner
-from reidkit.training.loop import fastest_step
+from reidkit.training.steps import fastest_step
 
 Figures = dict[str, float]
 IDENTITIES = 751

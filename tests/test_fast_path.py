@@ -18,7 +18,8 @@ from reidkit.runs.plan import open_task
 from reidkit.training import graph, learner
 from reidkit.training.graph import CapturedStep
 from reidkit.training.learner import Learner
-from support import ROOT, reid, same_tensors
+from reidkit.training.muon import hidden_matrices
+from support import ROOT, read_json, reid, same_tensors
 
 STRONG = [
     "loss.triplet=1",
@@ -34,6 +35,7 @@ JOBS = {
     "bmpp": ("smoke/bmpp",),
     "bmpp strong": ("smoke/bmpp", "model.bn_neck=true", "model.with_global=true", *STRONG),
     "baseline": ("smoke/baseline", "train.average=0.2"),
+    "muon": ("smoke/baseline", "optimizer.name=muon"),
     "third method": (str(ROOT / "examples/halves.yaml"),),
     "unet": ("smoke/parser",),
     "deeplab": ("smoke/bmpp:parser",),
@@ -101,10 +103,10 @@ def test_capturing_leaves_weights_statistics_and_random_state_as_they_were(job, 
     )
 
 
-@pytest.mark.parametrize("optimizer", ["sgd", "adam", "adamw"])
+@pytest.mark.parametrize("optimizer", ["sgd", "adam", "adamw", "muon"])
 def test_each_replay_draws_afresh_and_reads_the_learning_rate(job, optimizer):
     trainee, (batch, *_), *_ = job("padp", f"optimizer.name={optimizer}")
-    step, weight = CapturedStep(trainee, batch), trainee.network.fuse.weight
+    step, weight = CapturedStep(trainee, batch), hidden_matrices(trainee.network)[0]
     before = weight.detach().clone()
     trainee.set_rate(0)
     assert len({total(step(batch)) for _ in range(3)}) == 3
@@ -127,7 +129,7 @@ def test_a_step_that_a_graph_would_get_wrong_names_the_setting(job, device, spoi
     _, batches, task, pipeline = job("baseline")
     trainee = Learner(
         pipeline.network,
-        lambda batch: {"l": spoil(task.loss(pipeline, batch)["global"])},
+        lambda batch, _: {"l": spoil(task.loss(pipeline, batch)["global"])},
         task.config,
     )
     with pytest.raises(UserError, match=f"{expected}.*train.graph=false"):
@@ -152,6 +154,27 @@ def test_bf16_gives_nearly_the_fp32_loss(job, monkeypatch, name):
     trainee, batches, *_ = job(name)
     assert total(trainee.step(batches[0])) == pytest.approx(exact, rel=0.1)
     assert trainee.is_finite()
+
+
+def test_a_run_that_captures_each_resolution_ends_like_an_eager_one(device, tmp_path, monkeypatch):
+    def losses(name, *more):
+        settings = ("optimizer.name=muon", "train={steps: 4, scales: [0.5, 1], log_every: 1}")
+        reid(
+            "train",
+            "smoke/baseline",
+            f"device={device}",
+            *settings,
+            *more,
+            "--out",
+            tmp_path / name,
+        )
+        return [each["loss"] for each in read_json(tmp_path / name / "history.json")["losses"]]
+
+    eager = losses("eager", "train.graph=false")
+    monkeypatch.setattr(
+        Learner, "captures", property(lambda _: True, lambda *_: None), raising=False
+    )
+    assert losses("graph") == pytest.approx(eager, rel=1e-5 if device.type == "cpu" else 0.03)
 
 
 @needs_gpu

@@ -103,14 +103,14 @@ def test_a_stopped_run_resumes_to_the_weights_of_an_unbroken_one(
     assert same_tensors(weights(tmp_path), weights(padp_run))
 
 
-@pytest.mark.parametrize("optimizer", ["sgd", "adadelta"])
-def test_resuming_keeps_the_optimiser_the_plateau_and_the_average(
+@pytest.mark.parametrize("optimizer", ["sgd", "adadelta", "muon"])
+def test_resuming_keeps_the_optimiser_the_plateau_the_scale_and_the_average(
     quick, tmp_path, at_step, optimizer
 ):
     settings = (
         *EVERY_STEP,
         f"optimizer.name={optimizer}",
-        "train.average=0.5",
+        "train={average: 0.5, scales: [0.5, 0.5, 0.5, 0.75, 0.75, 1]}",
         "schedule.name=plateau",
     )
     settings += ("data.validation_images=0.1", "train.validate_every=1", "schedule.patience=1")

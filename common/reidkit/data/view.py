@@ -10,6 +10,9 @@ from reidkit.data.labels import IGNORED
 
 Size = tuple[int, int]
 
+# Scaled sides are multiples of this, so that networks can halve them evenly.
+STRIDE = 16
+
 
 @dataclass(frozen=True)
 class View:
@@ -26,16 +29,18 @@ class View:
     """[B, 2, 2]. A point `p` of the view shows the stored point `linear @ p + offset`."""
     offset: Tensor
     """[B, 2]."""
+    scale: float = 1
+    """Below 1 early in a run that grows its resolution. `images` are then smaller than asked."""
     covered: Tensor | None = None
     """[B, 1, H, W]: the stored pixels that augmentation hid, which count as background."""
 
     @classmethod
-    def of(cls, images: Tensor, masks: Tensor | None = None) -> "View":
+    def of(cls, images: Tensor, masks: Tensor | None = None, scale: float = 1) -> "View":
         """The plain view of uint8 images and masks."""
         pixels = images / 255
         identity = torch.eye(2, device=images.device).expand(images.shape[0], 2, 2)
         offset = pixels.new_zeros(images.shape[0], 2)
-        return cls(pixels, None if masks is None else masks / 255, identity, offset)
+        return cls(pixels, None if masks is None else masks / 255, identity, offset, scale)
 
     @property
     def is_mirrored(self) -> Tensor:
@@ -56,6 +61,9 @@ class View:
 
     def images(self, size: Size) -> Tensor:
         """[B, 3, *size], black outside the stored image."""
+        if self.scale < 1:
+            height, width = (min(n, max(1, round(n * self.scale / STRIDE)) * STRIDE) for n in size)
+            size = height, width
         values, inside = self._sample(self.pixels, size, "bilinear")
         return values * inside
 

@@ -104,6 +104,11 @@ def trunks_of(network: nn.Module) -> dict[str, Trunk]:
     return {name: part for name, part in network.named_modules() if isinstance(part, Trunk)}
 
 
+def backbones_of(network: nn.Module) -> list[nn.Module]:
+    """Where nearly all the arithmetic is. A network with no trunk is its own backbone."""
+    return [trunk.body for trunk in trunks_of(network).values()] or [network]
+
+
 def _tagged(name: str) -> str:
     """Prefers the weights that the papers used to timm's later ones."""
     family, tag = split_model_name_tag(name)

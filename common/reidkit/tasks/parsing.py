@@ -52,8 +52,8 @@ class ParsingTask(Task[ParsingConfig, Parser]):
     def training_data(self, pipeline: Parser) -> Split:
         return self._decoded("train")
 
-    def loss(self, pipeline: Parser, batch: Batch) -> dict[str, Tensor]:
-        view = augment(View.of(batch["images"]), self.config.augment)
+    def loss(self, pipeline: Parser, batch: Batch, scale: float = 1) -> dict[str, Tensor]:
+        view = augment(View.of(batch["images"], scale=scale), self.config.augment)
         logits = pipeline.network(view.images(pipeline.size))
         labels = pipeline.mirror(view.labels(batch["labels"], logits.shape[2:]), view.is_mirrored)
         total, pixels = (

@@ -115,8 +115,8 @@ class ReidTask(Task[ReidConfig, Embedder]):
         identities = self._held.classes[self.rows]
         return identity_batches(self.rows, identities, batch_size, instances, self.config.seed)
 
-    def loss(self, pipeline: Embedder, batch: Batch) -> dict[str, Tensor]:
-        view = augment(View.of(batch["images"], batch.get("masks")), self.config.augment)
+    def loss(self, pipeline: Embedder, batch: Batch, scale: float = 1) -> dict[str, Tensor]:
+        view = augment(View.of(batch["images"], batch.get("masks"), scale), self.config.augment)
         heads = {
             name: Head._make(None if each is None else whole_batch(each) for each in head)
             for name, head in pipeline.network(view).items()

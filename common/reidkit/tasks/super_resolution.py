@@ -47,8 +47,9 @@ class SuperResolutionTask(Task[SuperResolutionConfig, Upscaler]):
     def rows(self) -> Array:
         return self._tiles_of(super().rows)
 
-    def loss(self, pipeline: Upscaler, batch: Batch) -> dict[str, Tensor]:
-        truth = augment(View.of(batch["images"]), self.config.augment).images(self._size)
+    def loss(self, pipeline: Upscaler, batch: Batch, scale: float = 1) -> dict[str, Tensor]:
+        view = augment(View.of(batch["images"], scale=scale), self.config.augment)
+        truth = view.images(self._size)
         errors = (pipeline.network(_shrunk(truth)).float() - truth).abs().mean((1, 2, 3))
         return {"l1": whole_batch(errors).mean()}
 

@@ -43,8 +43,11 @@ class Task(ABC, Generic[Config, Net]):
     def training_data(self, pipeline: Net) -> Split: ...
 
     @abstractmethod
-    def loss(self, pipeline: Net, batch: Batch) -> dict[str, Tensor]:
-        """Named losses, to be summed. This is captured in a graph: fixed shapes, no `.item()`."""
+    def loss(self, pipeline: Net, batch: Batch, scale: float = 1) -> dict[str, Tensor]:
+        """Named losses, to be summed, at `scale` times the input size.
+
+        This is captured in a graph: fixed shapes, no `.item()`.
+        """
 
     @abstractmethod
     def validate(self, pipeline: Net) -> dict[str, float]:

@@ -1,10 +1,10 @@
 """The settings of the loop."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from reidkit.config.settings import Fraction, Settings
+from reidkit.config.settings import Fraction, Settings, fault
 
 
 class TrainConfig(Settings):
@@ -14,6 +14,8 @@ class TrainConfig(Settings):
     """Images in a step, over all processes together."""
     average: Fraction = 0
     """Above 0, the result is a moving average of the weights over about this share of the run."""
+    scales: tuple[Annotated[float, Field(gt=0, le=1)], ...] = Field(default=(1,), max_length=16)
+    """Shares of the input size, each for an equal part of the run, such as `[0.5, 0.75, 1]`."""
     validate_every: int | None = Field(default=None, ge=1)
     """Steps between validations. Unset: one epoch."""
     freeze_batch_norm: bool = False
@@ -23,16 +25,22 @@ class TrainConfig(Settings):
     graph: bool = True
     """Captures the step as a CUDA graph."""
     compile: bool | None = None
-    """Compiles the backbones. Unset: on CUDA, from 10,000 steps on."""
+    """Compiles the backbones for the full size. Unset: on CUDA, from 10,000 such steps on."""
     log_every: int = Field(default=50, ge=1)
     """Steps between looks at the loss."""
     checkpoint_seconds: float = Field(default=60, ge=0)
     """Time between checkpoints."""
 
+    @model_validator(mode="after")
+    def _scales_grow(self) -> Self:
+        if self.scales[-1:] != (1,) or list(self.scales) != sorted(self.scales):
+            raise fault("scales", "must rise and end at 1, the size at which the model is used.")
+        return self
+
 
 class OptimizerConfig(Settings):
-    name: Literal["sgd", "adam", "adamw", "adadelta"] = "sgd"
-    """The update rule."""
+    name: Literal["sgd", "adam", "adamw", "adadelta", "muon"] = "sgd"
+    """The update rule. `muon` takes the backbones' matrices, and leaves the rest to AdamW."""
     lr: float = Field(default=0.01, gt=0)
     """The learning rate that the schedule scales."""
     momentum: float = Field(default=0.9, ge=0, lt=1)

@@ -26,11 +26,11 @@ class _Outcome(NamedTuple):
 class CapturedStep:
     """Augmentation, forward, backward and update. Capturing leaves the learner as it was."""
 
-    def __init__(self, learner: Learner, example: Batch) -> None:
+    def __init__(self, learner: Learner, example: Batch, scale: float = 1) -> None:
         self._inputs = {name: tensor.clone() for name, tensor in example.items()}
 
         def step() -> Losses:
-            return learner.step(self._inputs)
+            return learner.step(self._inputs, scale)
 
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*capturable=True")

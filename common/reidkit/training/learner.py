@@ -10,7 +10,9 @@ from torch import Tensor, nn
 from reidkit.data.feeding import Batch
 from reidkit.devices import autocast, device_of, training_dtype
 from reidkit.parallel import from_each, rank, world
-from reidkit.training.config import OptimizerConfig, TrainingConfig
+from reidkit.training.config import TrainingConfig
+from reidkit.training.cpu_gradients import needs_matrix_gradients, use_matrix_gradients
+from reidkit.training.optimizers import make_optimizers
 from reidkit.training.replicas import Loss, freeze_batch_norm, replicated
 
 Losses = dict[str, Tensor]
@@ -25,31 +27,37 @@ class Learner:
         if config.train.freeze_batch_norm:
             freeze_batch_norm(network)
         self.captures = config.train.graph and self.device.type == "cuda" and world() == 1
-        self.optimizer = _optimizer(network, config.optimizer, self.captures)
+        if needs_matrix_gradients(self.device):
+            use_matrix_gradients(network)
+        self._optimizers = make_optimizers(network, config.optimizer, self.captures)
         self._dtype = (
             training_dtype(self.device) if config.train.precision == "mixed" else torch.float32
         )
         # Only a fused optimiser skips an overflowed step without asking the host.
-        if self._dtype == torch.float16 and not self.optimizer.defaults.get("fused"):
+        is_fused = all(each.defaults.get("fused") for each in self._optimizers.values())
+        if self._dtype == torch.float16 and not is_fused:
             self._dtype = torch.float32
         self._scaler = torch.amp.GradScaler(self.device.type, enabled=self._dtype == torch.float16)
         self._weights = [t for t in network.state_dict().values() if t.is_floating_point()]
         self._average = [t.clone() for t in self._weights] if config.train.average else []
         self._average_rate = 1 / max(1, config.train.average * config.train.steps)
 
-    def step(self, batch: Batch) -> Losses:
-        self.optimizer.zero_grad()
+    def step(self, batch: Batch, scale: float = 1) -> Losses:
+        for optimizer in self._optimizers.values():
+            optimizer.zero_grad()
         with autocast(self.device, self._dtype):
-            losses = self._loss(batch)
+            losses = self._loss(batch, scale)
         self._scaler.scale(torch.stack(list(losses.values())).sum()).backward()
-        self._scaler.step(self.optimizer)
+        for optimizer in self._optimizers.values():
+            self._scaler.step(optimizer)
         self._scaler.update()
         if self._average:
             torch._foreach_lerp_(self._average, self._weights, self._average_rate)
         return {name: loss.detach().float() for name, loss in losses.items()}
 
     def set_rate(self, rate: float) -> None:
-        self.optimizer.param_groups[0]["lr"].fill_(rate)
+        for optimizer in self._optimizers.values():
+            optimizer.param_groups[0]["lr"].fill_(rate)
 
     def adopt_average(self) -> None:
         if self._average:
@@ -61,7 +69,7 @@ class Learner:
     def state_dict(self) -> dict[str, Any]:
         return {
             "network": self.network.state_dict(),
-            "optimizer": self.optimizer.state_dict()["state"],
+            **{name: each.state_dict()["state"] for name, each in self._optimizers.items()},
             "average": self._average,
             "scaler": self._scaler.state_dict(),
             "random": from_each(self._random_state()),
@@ -70,7 +78,8 @@ class Learner:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         """Takes only what training changed, so that a run can move to another kind of device."""
         self.network.load_state_dict(state["network"])
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state["optimizer"]})
+        for name, optimizer in self._optimizers.items():
+            optimizer.load_state_dict(optimizer.state_dict() | {"state": state[name]})
         for own, saved in zip(self._average, state["average"], strict=True):
             own.copy_(saved)
         self._set_scale(state["scaler"])
@@ -92,7 +101,8 @@ class Learner:
         self._set_scale(scale)
 
     def _tensors(self) -> list[Tensor]:
-        moments = [value for state in self.optimizer.state.values() for value in state.values()]
+        states = (state for each in self._optimizers.values() for state in each.state.values())
+        moments = [value for state in states for value in state.values()]
         tensors = (*self.network.parameters(), *self.network.buffers(), *moments, *self._average)
         return [tensor.detach() for tensor in tensors if isinstance(tensor, Tensor)]
 
@@ -110,26 +120,3 @@ class Learner:
     def _set_scale(self, scale: dict[str, Any]) -> None:
         if scale:
             self._scaler.load_state_dict(scale)
-
-
-def _optimizer(
-    network: nn.Module, config: OptimizerConfig, capturable: bool
-) -> torch.optim.Optimizer:
-    """The rate is a tensor on the device, which a captured graph reads anew at each replay."""
-    parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    device = parameters[0].device
-    options: dict[str, Any] = {
-        "lr": torch.tensor(float(config.lr), device=device),
-        "weight_decay": config.weight_decay,
-    }
-    if config.name == "sgd":
-        sgd = torch.optim.SGD(parameters, momentum=config.momentum, fused=True, **options)
-        # Left to itself, fused SGD keeps uninitialised momentum if fp16 skips its first step.
-        for parameter in parameters if config.momentum else ():
-            sgd.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
-        return sgd
-    options["capturable"] = capturable
-    if config.name == "adadelta":
-        return torch.optim.Adadelta(parameters, rho=config.momentum, **options)
-    adam = torch.optim.AdamW if config.name == "adamw" else torch.optim.Adam
-    return adam(parameters, betas=(float(config.momentum), 0.999), fused=True, **options)

@@ -10,7 +10,7 @@ from reidkit.data.feeding import Batch
 from reidkit.devices import device_of
 from reidkit.parallel import world
 
-Loss = Callable[[Batch], Batch]
+Loss = Callable[[Batch, float], Batch]
 
 
 class _Objective(nn.Module):

@@ -1,4 +1,4 @@
-"""The learning rate at each step, and when to stop."""
+"""The learning rate and the resolution at each step, and when to stop."""
 
 import math
 from dataclasses import dataclass
@@ -29,6 +29,11 @@ class Schedule:
         else:
             factor = 1
         return self.config.optimizer.lr * factor
+
+    def scale(self, step: int) -> float:
+        """The last step is always at full size, however short the run."""
+        scales, steps = self.config.train.scales, self.config.train.steps
+        return scales[-1 - (steps - 1 - step) * len(scales) // steps]
 
     def is_over(self, step: int, validations: list[Validation]) -> bool:
         if (patience := self.config.schedule.stop_patience) and validations:

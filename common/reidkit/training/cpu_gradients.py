@@ -1,0 +1,70 @@
+"""Convolutions' weight gradients as matrix products, for processors with AVX2 and no more.
+
+There, oneDNN's channels-last kernel for them takes up to five times as long as the forward pass.
+"""
+
+from functools import partial
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+# Narrower products, and the patches copied for them, do not repay.
+_FEWEST_INPUTS, _FEWEST_OUTPUTS = 16, 64
+_ELEMENTS_AT_ONCE = 2**22
+
+
+def needs_matrix_gradients(device: torch.device) -> bool:
+    return device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX2"
+
+
+def use_matrix_gradients(network: nn.Module) -> None:
+    for layer in network.modules():
+        if (
+            type(layer) is nn.Conv2d
+            and (layer.groups, layer.dilation, layer.padding_mode) == (1, (1, 1), "zeros")
+            and not isinstance(layer.padding, str)
+            and layer.in_channels >= _FEWEST_INPUTS
+            and layer.out_channels >= _FEWEST_OUTPUTS
+        ):
+            convolve = partial(_Convolution.apply, layer.stride, layer.padding)
+            layer._conv_forward = convolve  # type: ignore[method-assign]
+
+
+class _Convolution(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        context: Any, stride: Any, padding: Any, maps: Tensor, weight: Tensor, bias: Tensor | None
+    ) -> Tensor:
+        context.save_for_backward(maps, weight)
+        context.geometry = stride, padding
+        return F.conv2d(maps, weight, bias, stride, padding)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        (maps, weight), (stride, padding) = context.saved_tensors, context.geometry
+        *_, wants_maps, wants_weight, wants_bias = context.needs_input_grad
+        gradient, maps, weight = gradient.float(), maps.float(), weight.float()
+        wanted = (wants_maps, False, False)
+        of_maps = torch.ops.aten.convolution_backward(
+            gradient, maps, weight, None, stride, padding, (1, 1), False, (0, 0), 1, wanted
+        )[0]
+        of_weight = _of_weight(gradient, maps, weight, stride, padding) if wants_weight else None
+        return None, None, of_maps, of_weight, gradient.sum((0, 2, 3)) if wants_bias else None
+
+
+def _of_weight(gradient: Tensor, maps: Tensor, weight: Tensor, stride: Any, padding: Any) -> Tensor:
+    """The sum, over all places, of the output's gradient times the patch that gave it."""
+    outputs, inputs, height, width = weight.shape
+    if any(padding):
+        maps = F.pad(maps, (padding[1], padding[1], padding[0], padding[0]))
+    patches = maps.unfold(2, height, stride[0]).unfold(3, width, stride[1]).movedim(1, -1)
+    gradient, total = gradient.movedim(1, -1), weight.new_zeros(outputs, height * width * inputs)
+    rows = max(1, _ELEMENTS_AT_ONCE // patches[0, 0].numel())
+    images = max(1, rows // patches.shape[1])
+    for image in range(0, len(patches), images):
+        for row in range(0, patches.shape[1], rows):
+            some = slice(image, image + images), slice(row, row + rows)
+            total.addmm_(gradient[some].flatten(0, 2).T, patches[some].reshape(-1, total.shape[1]))
+    return total.view(outputs, height, width, inputs).movedim(-1, 1)
