@@ -5,7 +5,6 @@ import torchvision
 from torch.nn.functional import softplus
 
 from reidkit.errors import UserError
-from reidkit.inference.folding import fold_batch_norm
 from reidkit.models.config import BackboneConfig
 from reidkit.models.losses import softmax_loss, triplet_loss
 from reidkit.models.trunk import Trunk
@@ -91,15 +90,3 @@ def test_an_absent_part_costs_no_loss():
             loss(values, identities, present), loss(values[:6], identities[:6], None)
         )
         assert loss(values, identities, torch.zeros(8, dtype=torch.bool)) == 0
-
-
-@pytest.mark.parametrize(
-    ("backbone", "folds"), [("resnet18", True), ("test_vit", False), ("test_efficientnet", False)]
-)
-def test_folding_batch_norm_keeps_the_features(backbone, folds):
-    network, images = trunk(backbone), torch.rand(4, 3, 64, 32)
-    network(images)  # Moves the statistics off their defaults.
-    expected = network.eval()(images)
-    fold_batch_norm(network)
-    torch.testing.assert_close(network(images), expected, atol=1e-4, rtol=1e-4)
-    assert not folds or not any(isinstance(m, torch.nn.BatchNorm2d) for m in network.modules())

@@ -59,13 +59,19 @@ def full_precision(device: torch.device) -> torch.autocast:
 
 @contextmanager
 def inferring(module: nn.Module) -> Iterator[None]:
-    """Runs `module` with frozen statistics, in mixed precision, without gradients."""
+    """Runs `module` with frozen statistics, in mixed precision, without gradients.
+
+    cuDNN does not time its kernels here. It would for each size of batch, and two processes could
+    then choose kernels that round differently.
+    """
     device, modes = device_of(module), [(part, part.training) for part in module.modules()]
     module.eval()
+    was_timing, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, False
     try:
         with torch.no_grad(), autocast(device, inference_dtype(device)):
             yield
     finally:
+        torch.backends.cudnn.benchmark = was_timing
         for part, training in modes:
             part.training = training
 

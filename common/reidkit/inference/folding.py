@@ -1,19 +1,71 @@
 """Batch-norm folded into the convolutions before it, for a network that is done training."""
 
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import Any
 
-from timm.models._features import FeatureListNet
-from torch import nn
-from torch.fx.experimental.optimization import fuse
+from timm.layers.conv2d_same import Conv2dSame
+from timm.layers.norm_act import BatchNormAct2d
+from torch import fx, nn
+from torch.nn.utils.fusion import fuse_conv_bn_weights
 
+from reidkit.models.contracts import ReidModel
 from reidkit.models.trunk import trunks_of
+
+# Other subclasses may compute something else, such as standardised weights.
+_CONVOLUTIONS, _NORMS = (nn.Conv2d, Conv2dSame), (nn.BatchNorm2d, BatchNormAct2d)
 
 
 def fold_batch_norm(network: nn.Module) -> None:
     """Saves a pass over each feature map. The network can no longer be trained or saved."""
-    for trunk in trunks_of(network.eval()).values():
-        # A trace would lose the maps that a backbone gives through hooks or in another layout.
-        is_plain = isinstance(trunk.body, FeatureListNet) and trunk.body.output_fmt == "NCHW"
-        if is_plain and any(type(layer) is nn.BatchNorm2d for layer in trunk.body.modules()):
-            with suppress(Exception):  # One that cannot be traced stays as it is.
-                trunk.body = fuse(trunk.body)
+    # A trace follows `forward`, but a re-ID model's `embed` may use its own layers otherwise.
+    parts = trunks_of(network).values() if isinstance(network, ReidModel) else [network]
+    for part in parts:
+        _fold(part)
+    network.eval()
+
+
+class _Tracer(fx.Tracer):
+    def is_leaf_module(self, module: nn.Module, name: str) -> bool:
+        """A module with nothing to fold need not be traceable."""
+        has_weights = any(isinstance(each, nn.Conv2d | nn.BatchNorm2d) for each in module.modules())
+        return type(module) in _CONVOLUTIONS + _NORMS or not has_weights
+
+
+def _fold(module: nn.Module) -> None:
+    """The trace only finds the pairs. The module keeps its own code and hooks."""
+    if not any(type(layer) in _NORMS for child in module.children() for layer in child.modules()):
+        return
+    shared = {id(tensor): tensor for tensor in (*module.parameters(), *module.buffers())}
+    try:  # On a copy, since a backbone's hooks keep what passes through them.
+        graph = _Tracer().trace(deepcopy(module, shared).eval())
+    except Exception:  # Its code depends on values, but its parts' may not.
+        for child in module.children():
+            _fold(child)
+        return
+    for convolution, name, norm in _pairs(module, graph):
+        convolution.weight, convolution.bias = fuse_conv_bn_weights(
+            convolution.weight,
+            convolution.bias,
+            norm.running_mean,
+            norm.running_var,
+            norm.eps,
+            norm.weight,
+            norm.bias,
+        )
+        module.set_submodule(name, norm.act if isinstance(norm, BatchNormAct2d) else nn.Identity())
+
+
+def _pairs(module: nn.Module, graph: fx.Graph) -> Iterator[tuple[Any, str, Any]]:
+    """A convolution, and the name and layer of the batch-norm that alone reads its output."""
+    layers = {n: module.get_submodule(str(n.target)) for n in graph.nodes if n.op == "call_module"}
+    calls = Counter(layers.values())
+    private = {
+        n: each for n, each in layers.items() if calls[each] == 1 and not each._forward_hooks
+    }
+    for node, norm in private.items():
+        if type(norm) in _NORMS and norm.track_running_stats:
+            (source,) = node.all_input_nodes
+            if type(private.get(source)) in _CONVOLUTIONS and len(source.users) == 1:
+                yield private[source], str(node.target), norm

@@ -29,7 +29,8 @@ def open_model(run: Path, overrides: list[str], *, trust_code: bool = False) -> 
         if "=" in override and override.partition("=")[0].partition(".")[0] not in _ADJUSTABLE:
             raise UserError(f"'{override}': a trained model takes only {', '.join(_ADJUSTABLE)}.")
     model = load_model(run, ["device=auto", *overrides], trust_code=trust_code)
-    fold_batch_norm(model.pipeline.network)
+    for stage in (model, *model.frozen.values()):
+        fold_batch_norm(stage.pipeline.network)
     place(model.pipeline, choose_device(model.config.device))
     return model
 

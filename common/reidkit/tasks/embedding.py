@@ -1,6 +1,8 @@
 """An embedder's passes over whole splits, with its frozen steps cached."""
 
 from collections.abc import Callable, Iterator
+from copy import deepcopy
+from functools import partial
 from itertools import zip_longest
 
 import numpy as np
@@ -10,37 +12,41 @@ from tqdm import tqdm
 
 from reidkit.data.cache import Array, Cached, cached_array
 from reidkit.data.feeding import Batch, Split, in_order
+from reidkit.data.labels import Scheme
 from reidkit.devices import inference_batch, inference_dtype, inferring
 from reidkit.inference.embedder import Embedder
+from reidkit.inference.folding import fold_batch_norm
+from reidkit.inference.parser import Parser
 from reidkit.parallel import from_each, rank, world
 
 
 def prepare(embedder: Embedder, images: Cached) -> Split:
     """The enlarged `images`, and their `masks` if the network wants any."""
 
-    def apply(
-        name: str, step: Callable[[Tensor], Tensor | None], source: Cached, *inputs: object
-    ) -> Cached:
-        def chunks() -> Iterator[Array]:
-            for batch in in_order({"images": source.array}, embedder.batch_size, embedder.device):
-                with inferring(embedder):
-                    output = step(batch["images"])
-                assert output is not None
-                yield output.cpu().numpy()
-
+    def cached(name: str, chunks: Iterator[Array], source: Cached, *inputs: object) -> Cached:
         inputs = (source.key, str(inference_dtype(embedder.device)), *inputs)
-        return cached_array(name, inputs, len(source.array), chunks())
+        return cached_array(name, inputs, len(source.array), chunks)
+
+    def through(step: Callable[[Tensor], Tensor], source: Cached) -> Iterator[Array]:
+        for batch in in_order({"images": source.array}, embedder.batch_size, embedder.device):
+            with inferring(embedder):
+                output = step(batch["images"])
+            yield output.cpu().numpy()
+
+    def parsed(parser: Parser, scheme: Scheme) -> Iterator[Array]:
+        parser = deepcopy(parser)  # A run in training has yet to save its parser.
+        fold_batch_norm(parser.network)
+        yield from through(partial(parser.masks, scheme=scheme, size=embedder.mask_size), images)
 
     if embedder.enlarges:
         method = embedder.rdn.digest if embedder.rdn else "bicubic"
-        images = apply("enlarged", embedder.enlarge, images, method, embedder.size)
+        enlarged = through(embedder.enlarge, images)
+        images = cached("enlarged", enlarged, images, method, embedder.size)
     if embedder.parser is None or embedder.scheme is None:
         return {"images": images.array}
     settings = (embedder.parser.digest, embedder.scheme.name, embedder.mask_size)
-    return {
-        "images": images.array,
-        "masks": apply("masks", embedder.masks, images, *settings).array,
-    }
+    masks = cached("masks", parsed(embedder.parser, embedder.scheme), images, *settings)
+    return {"images": images.array, "masks": masks.array}
 
 
 def prepared_batches(embedder: Embedder, split: Split, rows: Array) -> Iterator[Batch]:
