@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,11 @@ def seconds(work: Callable[[], object], at_least: float = 0) -> float:
             work()
         calls += repeats
     return (now() - start) / calls
+
+
+def milliseconds(step: Callable[[], object]) -> float:
+    """The median of three spells, so that one disturbance does not count."""
+    return 1e3 * median(seconds(step, 1.5) for _ in range(3))
 
 
 def peak_memory(device: torch.device) -> Callable[[], Figures]:
@@ -130,7 +136,7 @@ def training(setting: Setting, config: tuple[str, ...], small_batch: int = 8) ->
     step = fastest_step(learner, feed(next(batches)), run.train)
     step(feed(next(batches)))
     figures = {"batch": run.train.batch_size, "first step s": time.perf_counter() - started}
-    figures |= {"ms": 1e3 * seconds(lambda: step(feed(next(batches))), 3), **memory()}
+    figures |= {"ms": milliseconds(lambda: step(feed(next(batches)))), **memory()}
 
     model = _job(setting, *config)[1]
     task.config = run.model_copy(update={"augment": AugmentConfig(flip=0)})
@@ -140,7 +146,7 @@ def training(setting: Setting, config: tuple[str, ...], small_batch: int = 8) ->
     loss, paths = partial(task.loss, model.pipeline), task.dataset.paths("train")
     plain = plain_step(model.pipeline.network, loss, paths, split, size, run)
     seconds(plain, 1)
-    return figures | {"plain ms": 1e3 * seconds(plain, 3)}
+    return figures | {"plain ms": milliseconds(plain)}
 
 
 def frozen_pass(setting: Setting, config: str) -> Figures:
@@ -174,6 +180,21 @@ def embedding(setting: Setting) -> Figures:
     memory = peak_memory(embedder.device)
     model.embed(paths[: embedder.batch_size])
     return {"images/s": len(paths) / seconds(partial(model.embed, paths)), **memory()}
+
+
+def whole_test(setting: Setting) -> Figures:
+    """From the cache of decoded images to the scores. The first time also loads the kernels."""
+    few = ("data.root=generated:32", "data.size=[128, 64]") * setting.small
+    task, model = _job(setting, "baseline/market1501", "test.flip=false", *few)
+    fold_batch_norm(model.pipeline.network)
+    task.read_files()
+    memory = peak_memory(model.pipeline.device)
+    # Each time with a task of its own, which has yet to check the files against the cache.
+    first, again = (
+        seconds(partial(open_task(task.config).evaluate, model.pipeline)) for _ in range(2)
+    )
+    images = sum(len(task.dataset.split(name)) for name in ("query", "gallery"))
+    return {"images": images, "first s": first, "s": again, **memory()}
 
 
 def scoring(
@@ -226,6 +247,7 @@ CASES: dict[str, Callable[[Setting], Figures]] = {
     "pass: DeepLabv3+": partial(frozen_pass, config="bmpp/parser"),
     "pass: RDN": partial(frozen_pass, config="bmpp/rdn"),
     "pass: embed files, baseline resnet50": embedding,
+    "test: baseline resnet50": whole_test,
     "score: Market's size, 256-d": partial(_MARKET, width=256),
     "score: Market's size, 2,048-d": partial(_MARKET, width=2_048),
     "score: MSMT17's size, 256-d": partial(_MSMT, width=256),

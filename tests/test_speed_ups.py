@@ -1,4 +1,4 @@
-"""Muon, a growing resolution, and the CPU's weight gradients."""
+"""Muon, a growing resolution, and the detours for AVX2."""
 
 from copy import deepcopy
 
@@ -10,7 +10,7 @@ from torch import nn
 
 from reidkit.models.trunk import Trunk
 from reidkit.runs.config import load_config
-from reidkit.training import cpu_gradients
+from reidkit.training import avx2
 from reidkit.training.muon import Muon, hidden_matrices, orthogonalised
 from reidkit.training.schedule import Schedule
 from support import refused, reid
@@ -77,8 +77,8 @@ def test_every_branch_grows_and_is_scored_at_full_size(parser_run, tmp_path, mon
     seen, original = {}, Trunk.maps
 
     def maps(trunk, images):
-        sizes = seen.setdefault(trunk, [])
-        sizes += [(trunk.training, *images.shape[2:])]
+        if isinstance(images, torch.Tensor):  # Folding traces it too.
+            seen.setdefault(trunk, []).append((trunk.training, *images.shape[2:]))
         return original(trunk, images)
 
     monkeypatch.setattr(Trunk, "maps", maps)
@@ -107,16 +107,26 @@ def pairs(lowest, highest):
     return st.tuples(*[st.integers(lowest, highest)] * 2)
 
 
+def assert_the_detour_changes_nothing(theirs, size):
+    avx2.avoid_slow_kernels(ours := deepcopy(theirs))
+    assert "_conv_forward" in vars(ours)
+    maps = torch.randn(3, 16, *size).to(memory_format=torch.channels_last).requires_grad_()
+    upstream = torch.randn_like(theirs(maps))
+    found, expected = (
+        (output := layer(maps), torch.autograd.grad(output, [maps, *layer.parameters()], upstream))
+        for layer in (ours, theirs)
+    )
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
 @given(pairs(1, 4), pairs(1, 3), pairs(0, 2), pairs(4, 11), st.booleans(), st.integers(0, 16))
 def test_matrix_gradients_are_torchs(kernel, stride, padding, size, bias, at_once):
-    theirs = nn.Conv2d(16, 64, kernel, stride, padding, bias=bias)
-    cpu_gradients.use_matrix_gradients(ours := deepcopy(theirs))
-    maps = torch.randn(3, 16, *size).to(memory_format=torch.channels_last).requires_grad_()
-    outputs = ours(maps), theirs(maps)
-    assert outputs[0].grad_fn.name() != outputs[1].grad_fn.name()
-    upstream = torch.randn_like(outputs[1])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cpu_gradients, "_ELEMENTS_AT_ONCE", 2**at_once)
-        found = torch.autograd.grad(outputs[0], [maps, *ours.parameters()], upstream)
-    expected = torch.autograd.grad(outputs[1], [maps, *theirs.parameters()], upstream)
-    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+        patch.setattr(avx2, "_ELEMENTS_AT_ONCE", 2**at_once)
+        layer = nn.Conv2d(16, 64, kernel, stride, padding, bias=bias)
+        assert_the_detour_changes_nothing(layer, size)
+
+
+def test_a_dilated_depthwise_convolution_is_torchs():
+    layer = nn.Conv2d(16, 16, 3, padding=6, dilation=6, groups=16)
+    assert_the_detour_changes_nothing(layer, (9, 14))

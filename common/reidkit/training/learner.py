@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from reidkit.data.feeding import Batch
 from reidkit.devices import autocast, device_of, training_dtype
 from reidkit.parallel import from_each, rank, world
+from reidkit.training.avx2 import avoid_slow_kernels, is_avx2
 from reidkit.training.config import TrainingConfig
-from reidkit.training.cpu_gradients import needs_matrix_gradients, use_matrix_gradients
 from reidkit.training.optimizers import make_optimizers
 from reidkit.training.replicas import Loss, freeze_batch_norm, replicated
 
@@ -27,8 +27,8 @@ class Learner:
         if config.train.freeze_batch_norm:
             freeze_batch_norm(network)
         self.captures = config.train.graph and self.device.type == "cuda" and world() == 1
-        if needs_matrix_gradients(self.device):
-            use_matrix_gradients(network)
+        if is_avx2(self.device):
+            avoid_slow_kernels(network)
         self._optimizers = make_optimizers(network, config.optimizer, self.captures)
         self._dtype = (
             training_dtype(self.device) if config.train.precision == "mixed" else torch.float32

@@ -42,19 +42,19 @@ class Muon(torch.optim.Optimizer):
         nesterov = torch._foreach_lerp(gradients, momenta, MOMENTUM)
         # With the channels last, as in memory, so that nothing has to be transposed.
         stacked = torch.stack([each.movedim(1, -1) for each in nesterov])
-        directions = orthogonalised(stacked.flatten(2).to(training_dtype(rate.device)))
+        directions = orthogonalised(stacked.flatten(2), training_dtype(rate.device))
         size = rate * (0.2 * math.sqrt(max(directions.shape[1:])))
         moves = (directions.float() * size).reshape(stacked.shape).movedim(-1, 2)
         torch._foreach_mul_(weights, 1 - rate * decay)
         torch._foreach_sub_(weights, moves.unbind())
 
 
-def orthogonalised(matrices: Tensor) -> Tensor:
+def orthogonalised(matrices: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
     """[N, rows, columns] with their singular values brought near 1, by Newton-Schulz steps."""
     if matrices.shape[1] > matrices.shape[2]:
-        return orthogonalised(matrices.mT).mT
+        return orthogonalised(matrices.mT, dtype).mT
     a, b, c = _QUINTIC
-    matrices = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
+    matrices = (matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)).to(dtype)
     for _ in range(_ITERATIONS):
         gram = matrices @ matrices.mT
         matrices = matrices.baddbmm(gram.baddbmm(gram, gram, beta=b, alpha=c), matrices, beta=a)

@@ -1,6 +1,7 @@
-"""Convolutions' weight gradients as matrix products, for processors with AVX2 and no more.
+"""Detours around oneDNN's slow channels-last kernels, for processors with AVX2 and no more.
 
-There, oneDNN's channels-last kernel for them takes up to five times as long as the forward pass.
+There, a convolution's weight gradient takes up to five times as long as its forward pass, and a
+widely dilated depthwise convolution three times as long as with the channels first.
 """
 
 from functools import partial
@@ -15,24 +16,35 @@ _FEWEST_INPUTS, _FEWEST_OUTPUTS = 16, 64
 _ELEMENTS_AT_ONCE = 2**22
 
 
-def needs_matrix_gradients(device: torch.device) -> bool:
+def is_avx2(device: torch.device) -> bool:
     return device.type == "cpu" and torch.backends.cpu.get_cpu_capability() == "AVX2"
 
 
-def use_matrix_gradients(network: nn.Module) -> None:
-    for layer in network.modules():
-        if (
-            type(layer) is nn.Conv2d
-            and (layer.groups, layer.dilation, layer.padding_mode) == (1, (1, 1), "zeros")
+def avoid_slow_kernels(network: nn.Module) -> None:
+    layers: list[Any] = [layer for layer in network.modules() if type(layer) is nn.Conv2d]
+    for layer in layers:
+        if layer.groups > 1 and max(layer.dilation) > 2:
+            layer._conv_forward = partial(_with_channels_first, layer)
+        elif (
+            (layer.groups, layer.dilation, layer.padding_mode) == (1, (1, 1), "zeros")
             and not isinstance(layer.padding, str)
             and layer.in_channels >= _FEWEST_INPUTS
             and layer.out_channels >= _FEWEST_OUTPUTS
         ):
-            convolve = partial(_Convolution.apply, layer.stride, layer.padding)
-            layer._conv_forward = convolve  # type: ignore[method-assign]
+            layer._conv_forward = partial(_MatrixGradient.apply, layer.stride, layer.padding)
 
 
-class _Convolution(torch.autograd.Function):
+def _with_channels_first(
+    layer: nn.Conv2d, maps: Tensor, weight: Tensor, bias: Tensor | None
+) -> Tensor:
+    weight = weight.clone(memory_format=torch.contiguous_format)
+    output: Tensor = nn.Conv2d._conv_forward(layer, maps.contiguous(), weight, bias)
+    return output.contiguous(memory_format=torch.channels_last)
+
+
+class _MatrixGradient(torch.autograd.Function):
+    """A convolution whose weight gradient is a matrix product."""
+
     @staticmethod
     def forward(
         context: Any, stride: Any, padding: Any, maps: Tensor, weight: Tensor, bias: Tensor | None
