@@ -1,5 +1,7 @@
 import csv
 import io
+import shutil
+import subprocess
 
 import pytest
 
@@ -168,3 +170,14 @@ def test_a_name_stays_text_in_every_format():
         "-1.00",
         "",
     ]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("graphicx", [True, False])
+def test_the_latex_of_a_wide_table_compiles_and_fits_the_page(tmp_path, graphicx):
+    call("reproduce", "bmpp-table3", "--out", tmp_path)
+    preamble = r"\documentclass{article}" + r"\usepackage{graphicx}" * graphicx
+    source = preamble + r"\begin{document}\input{bmpp-table3}\end{document}"
+    command = ["pdflatex", "-halt-on-error", source]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
+    assert b"Output written" in log and not (graphicx and b"Overfull" in log)

@@ -118,15 +118,36 @@ def as_csv(result: Result) -> str:
 
 
 def as_latex(result: Result) -> str:
-    def text(cell: str) -> str:
-        return "".join(_LATEX.get(sign, sign) for sign in cell)
+    """The rows' notes stand under the table, since a cell would not wrap them."""
 
-    lines = grid(result)
-    header, *rows = (" & ".join(map(text, line)) + r" \\" for line in lines)
-    caption = text(" ".join([f"{' '.join(result['title'].split())}.", *footnotes(result)]))
-    begin = rf"\begin{{tabular}}{{l{'r' * (len(lines[0]) - 2)}l}}"
-    body = [begin, r"\hline", header, r"\hline", *rows, r"\hline", r"\end{tabular}"]
-    return "\n".join([r"\begin{table}", rf"\caption{{{caption}}}", *body, r"\end{table}", ""])
+    def text(cell: str) -> str:
+        return "".join(_LATEX.get(sign, sign) for sign in cell).replace("--", "-{}-")
+
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(cells) + r" \\"
+
+    header, *rows = grid(result)
+    notes = dict.fromkeys(row[-1] for row in rows if row[-1])
+    marks = {note: rf"\textsuperscript{{{number}}}" for number, note in enumerate(notes, 1)}
+    under = [*map(text, footnotes(result)), *(mark + text(note) for note, mark in marks.items())]
+    stacked = (r"\\".join(map(text, cell.rsplit(maxsplit=1))) for cell in header[1:-1])
+    lines = [
+        r"\begin{table}\centering",
+        rf"\caption{{{text(' '.join(result['title'].split()))}}}\smallskip",
+        rf"\sbox0{{\small\tabcolsep=4pt\begin{{tabular}}{{l{'r' * len(header[1:-1])}}}",
+        r"\hline",
+        line(["", *(rf"\shortstack[r]{{\strut {cell}\strut}}" for cell in stacked)]),
+        r"\hline",
+        *(line([text(name) + marks.get(note, ""), *map(text, own)]) for name, *own, note in rows),
+        r"\hline",
+        r"\end{tabular}}",
+        r"\providecommand\resizebox[3]{#3}% Without graphicx, a wide table stays wide.",
+        r"\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi",
+        r"\par\smallskip\footnotesize\raggedright",
+        *(rf"{note}\par" for note in under),
+        r"\end{table}",
+    ]
+    return "\n".join([*lines, ""])
 
 
 def as_html(result: Result, figures: Iterable[tuple[Image.Image, str]]) -> str:
