@@ -35,7 +35,7 @@ JOBS = {
     "bmpp": ("smoke/bmpp",),
     "bmpp strong": ("smoke/bmpp", "model.bn_neck=true", "model.with_global=true", *STRONG),
     "baseline": ("smoke/baseline", "train.average=0.2"),
-    "muon": ("smoke/baseline", "optimizer.name=muon"),
+    "muon": ("smoke/baseline", "optimizer={name: muon, heads: 3}"),
     "third method": (str(ROOT / "examples/halves.yaml"),),
     "unet": ("smoke/parser",),
     "deeplab": ("smoke/bmpp:parser",),

@@ -1,4 +1,4 @@
-"""Muon, a growing resolution, and the detours for AVX2."""
+"""Muon, the heads' rate, a growing resolution, and the detours for AVX2."""
 
 from copy import deepcopy
 
@@ -13,7 +13,7 @@ from reidkit.runs.config import load_config
 from reidkit.training import avx2
 from reidkit.training.muon import Muon, hidden_matrices, orthogonalised
 from reidkit.training.schedule import Schedule
-from support import refused, reid
+from support import refused, reid, weights
 
 FIXED_SIZE = "model={backbone: vit_tiny_patch16_224, last_stride: 2}"
 
@@ -55,6 +55,19 @@ def test_muon_leaves_the_stem_depthwise_layers_and_heads_to_adamw():
     assert {"trunk.body.conv_stem.weight", "neck.classifier.weight"} <= set(left)
     names = {name for name, p in network.named_parameters() if p in taken}
     assert any("conv_pw" in name for name in names) and not any("_dw" in name for name in names)
+
+
+@pytest.mark.parametrize("name", ["sgd", "muon"])
+def test_heads_scales_the_update_outside_the_backbone_alone(quick, tmp_path, name):
+    settings = (f"optimizer={{name: {name}, weight_decay: 0}}", "train.steps=1")
+    quick("train.steps=0", out="start")
+    quick(*settings, out="plain")
+    quick(*settings, "optimizer.heads=4", out="faster")
+    start, plain, faster = (weights(tmp_path / run) for run in ("start", "plain", "faster"))
+    for key in (key for key in start if key.endswith("weight")):
+        expected = (plain[key] - start[key]) * (1 if ".trunk." in key else 4)
+        torch.testing.assert_close(faster[key] - start[key], expected, atol=1e-6, rtol=1e-3)
+    assert not torch.equal(plain[key := "network.neck.classifier.weight"], start[key])
 
 
 def test_muon_learns_at_a_growing_resolution(quick):

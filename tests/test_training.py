@@ -109,7 +109,7 @@ def test_resuming_keeps_the_optimiser_the_plateau_the_scale_and_the_average(
 ):
     settings = (
         *EVERY_STEP,
-        f"optimizer.name={optimizer}",
+        f"optimizer={{name: {optimizer}, heads: 2}}",
         "train={average: 0.5, scales: [0.5, 0.5, 0.5, 0.75, 0.75, 1]}",
         "schedule.name=plateau",
     )

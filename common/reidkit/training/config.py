@@ -43,6 +43,8 @@ class OptimizerConfig(Settings):
     """The update rule. `muon` takes the backbones' matrices, and leaves the rest to AdamW."""
     lr: float = Field(default=0.01, gt=0)
     """The learning rate that the schedule scales."""
+    heads: float = Field(default=1, gt=0)
+    """Multiplies the learning rate of the layers outside the backbones, which start at random."""
     momentum: float = Field(default=0.9, ge=0, lt=1)
     """SGD's momentum, Adam's first beta or Adadelta's rho."""
     weight_decay: float = Field(default=0, ge=0)

@@ -12,7 +12,7 @@ from reidkit.devices import autocast, device_of, training_dtype
 from reidkit.parallel import from_each, rank, world
 from reidkit.training.avx2 import avoid_slow_kernels, is_avx2
 from reidkit.training.config import TrainingConfig
-from reidkit.training.optimizers import make_optimizers
+from reidkit.training.optimizers import make_optimizers, rate_of
 from reidkit.training.replicas import Loss, freeze_batch_norm, replicated
 
 Losses = dict[str, Tensor]
@@ -29,6 +29,7 @@ class Learner:
         self.captures = config.train.graph and self.device.type == "cuda" and world() == 1
         if is_avx2(self.device):
             avoid_slow_kernels(network)
+        self._config = config.optimizer
         self._optimizers = make_optimizers(network, config.optimizer, self.captures)
         self._dtype = (
             training_dtype(self.device) if config.train.precision == "mixed" else torch.float32
@@ -56,8 +57,8 @@ class Learner:
         return {name: loss.detach().float() for name, loss in losses.items()}
 
     def set_rate(self, rate: float) -> None:
-        for optimizer in self._optimizers.values():
-            optimizer.param_groups[0]["lr"].fill_(rate)
+        for name, optimizer in self._optimizers.items():
+            optimizer.param_groups[0]["lr"].fill_(rate_of(name, rate, self._config))
 
     def adopt_average(self) -> None:
         if self._average:
