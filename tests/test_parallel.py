@@ -1,11 +1,23 @@
 """Two CPU processes over gloo, against one."""
 
+import os
 import shutil
+import socket
 
 import pytest
 import torch
 
-from support import ROOT, read_json, reid, retrieval, same_tensors, start, weights
+from support import (
+    QUICK,
+    ROOT,
+    copy_generated,
+    read_json,
+    reid,
+    retrieval,
+    same_tensors,
+    start,
+    weights,
+)
 
 # With nothing drawn at random and plain SGD, the change of the weights is the gradient.
 EXACT = [
@@ -74,3 +86,32 @@ Halves.losses = losses
     assert "Stopped and saved at step 3" in torchrun(*command, "--out", tmp_path / "run")[2]
     assert torchrun(*command, "--out", tmp_path / "run")[0] == 0
     assert same_tensors(weights(tmp_path / "run"), weights(tmp_path / "unbroken"))
+
+
+def on_two_machines(folder, *arguments):
+    """Each has its own working folder and cache, and the variables that torchrun would set."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1])}
+    processes = []
+    for rank, name in enumerate("ab"):
+        own = {"RANK": str(rank), "LOCAL_RANK": "0", "WORLD_SIZE": "2", "REIDKIT_CACHE": "cache"}
+        options = {"cwd": folder / name, "env": os.environ | meeting | own}
+        processes.append(start(*arguments, **options))
+    errors = [process.communicate(timeout=300)[1] for process in processes]
+    return [process.returncode for process in processes], errors
+
+
+def test_machines_must_share_the_run_folder_and_hold_the_same_data(tmp_path):
+    for name in "ab":
+        copy_generated(tmp_path / name / "data")
+    command = ("train", "smoke/baseline", *QUICK, "data.root=data", "optimizer.name=muon", "--out")
+    statuses, errors = on_two_machines(tmp_path, *command, "local")
+    assert statuses == [2, 2] and all("that all machines share" in error for error in errors)
+    statuses, errors = on_two_machines(tmp_path, *command, tmp_path / "run")
+    assert statuses == [0, 0], errors
+    sharded = read_json(tmp_path / "run/metrics.json")
+    assert retrieval(reid("eval", tmp_path / "run", "device=cpu")) == retrieval(sharded)
+    next(tmp_path.glob("b/data/*train/*")).unlink()
+    for arguments in ((*command, tmp_path / "other"), ("eval", tmp_path / "run", "data.root=data")):
+        statuses, errors = on_two_machines(tmp_path, *arguments)
+        assert statuses == [2, 2] and all("differ in their data" in error for error in errors)

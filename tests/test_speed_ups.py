@@ -67,7 +67,8 @@ def test_heads_scales_the_update_outside_the_backbone_alone(quick, tmp_path, nam
     for key in (key for key in start if key.endswith("weight")):
         expected = (plain[key] - start[key]) * (1 if ".trunk." in key else 4)
         torch.testing.assert_close(faster[key] - start[key], expected, atol=1e-6, rtol=1e-3)
-    assert not torch.equal(plain[key := "network.neck.classifier.weight"], start[key])
+    classifier = "network.neck.classifier.weight"
+    assert not torch.equal(plain[classifier], start[classifier])
 
 
 def test_muon_learns_at_a_growing_resolution(quick):

@@ -4,11 +4,15 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 from typing import Any, TypeVar
+from uuid import uuid4
 
 import torch
 import torch.distributed as dist
 from torch import Tensor
+
+from reidkit.errors import UserError, some
 
 Value = TypeVar("Value")
 
@@ -62,6 +66,29 @@ def write_once(write: Callable[..., None], *arguments: object) -> None:
     if is_writer():
         write(*arguments)
     highest(0)
+
+
+def refuse_disagreement(values: dict[str, Any]) -> None:
+    """Machines with other data would number the identities differently, and never notice."""
+    first, *others = from_each(values)
+    for number, other in enumerate(others, 1):
+        if names := [name for name in first | other if first.get(name) != other.get(name)]:
+            raise UserError(f"Processes 0 and {number} differ in their {some(names)}.")
+
+
+def refuse_unshared(folder: Path) -> None:
+    """A machine that cannot see the checkpoint would resume from other weights."""
+    if world() == 1:
+        return
+    sign = folder / from_each(f".{uuid4()}")[0]
+    write_once(sign.touch)
+    seen = from_each(sign.exists())
+    write_once(sign.unlink)
+    if not all(seen):
+        raise UserError(
+            f"Process {seen.index(False)} does not see the first one's {folder}. "
+            "Choose an --out that all machines share."
+        )
 
 
 def whole_batch(share: Tensor) -> Tensor:

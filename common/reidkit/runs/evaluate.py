@@ -12,7 +12,7 @@ from reidkit.devices import choose_device, hardware, place
 from reidkit.errors import UserError
 from reidkit.inference.folding import fold_batch_norm
 from reidkit.metrics.retrieval import Scores
-from reidkit.parallel import is_writer, world
+from reidkit.parallel import is_writer, refuse_disagreement, world
 from reidkit.runs.folder import CONFIG, METRICS, MODEL, RunFolder, read_json
 from reidkit.runs.model_file import Model, load_model, model_path
 from reidkit.runs.plan import open_task
@@ -74,6 +74,8 @@ def evaluate_once(run: Path, overrides: list[str]) -> Scores:
 def _score(run: Path, overrides: list[str], trust_code: bool) -> Scores:
     model = open_model(run, overrides, trust_code=trust_code)
     task = open_task(model.config)
+    if world() > 1:
+        refuse_disagreement({"data": task.dataset.digest(), "model": model.pipeline.digest})
     task.refuse_known_people(model.people)
     scores = task.evaluate(model.pipeline)
     return scores | {"overrides": overrides, **environment(model.pipeline.device)}

@@ -59,6 +59,16 @@ class Plan:
             inputs["initial weights"] = file_digest(weights)
         return inputs
 
+    def all_inputs(self) -> dict[str, str]:
+        """Its stages' too, such as `parser.data`."""
+        inputs = {f"{self.at}{name}": value for name, value in self.own_inputs.items()}
+        for role, stage in self.stages.items():
+            if isinstance(stage, Plan):
+                inputs |= stage.all_inputs()
+            else:
+                inputs[f"{self.at}{role}"] = stage.pipeline.digest
+        return inputs
+
     def rehearse(self) -> None:
         """Meets now the faults that would otherwise wait for earlier stages to finish."""
         self._read_files()

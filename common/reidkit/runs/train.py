@@ -9,7 +9,7 @@ import torch
 from reidkit.devices import choose_device, hardware, place
 from reidkit.files import digest, write_json
 from reidkit.metrics.retrieval import Scores
-from reidkit.parallel import rank, write_once
+from reidkit.parallel import rank, refuse_disagreement, refuse_unshared, write_once
 from reidkit.runs.config import STAGES, RunConfig
 from reidkit.runs.evaluate import environment, open_model
 from reidkit.runs.folder import HISTORY, METRICS, MODEL, RunFolder, read_json
@@ -32,6 +32,8 @@ def train(
     plan, folder = Plan.of(config, trust_code=trust_code), RunFolder(out)
     stages = stages or out / "stages"
     with folder.locked():
+        refuse_unshared(out)
+        refuse_disagreement(essentials(plan.config) | plan.all_inputs())
         folder.refuse_other_config(plan.config)
         folder.refuse_other_inputs(plan.own_inputs, whole=False)
         if splits := each_split(config):
