@@ -137,7 +137,7 @@ def assert_the_detour_changes_nothing(theirs, size):
 def test_matrix_gradients_are_torchs(kernel, stride, padding, size, bias, at_once):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(avx2, "_ELEMENTS_AT_ONCE", 2**at_once)
-        layer = nn.Conv2d(16, 64, kernel, stride, padding, bias=bias)
+        layer = nn.Conv2d(16, 128, kernel, stride, padding, bias=bias)
         assert_the_detour_changes_nothing(layer, size)
 
 

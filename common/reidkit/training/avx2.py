@@ -11,8 +11,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-# Narrower products, and the patches copied for them, do not repay.
-_FEWEST_INPUTS, _FEWEST_OUTPUTS = 16, 64
 _ELEMENTS_AT_ONCE = 2**22
 
 
@@ -28,10 +26,9 @@ def avoid_slow_kernels(network: nn.Module) -> None:
         elif (
             (layer.groups, layer.dilation, layer.padding_mode) == (1, (1, 1), "zeros")
             and not isinstance(layer.padding, str)
-            and layer.in_channels >= _FEWEST_INPUTS
-            and layer.out_channels >= _FEWEST_OUTPUTS
+            and layer.in_channels >= 16
         ):
-            layer._conv_forward = partial(_MatrixGradient.apply, layer.stride, layer.padding)
+            layer._conv_forward = partial(_with_cheaper_gradient, layer)
 
 
 def _with_channels_first(
@@ -40,6 +37,17 @@ def _with_channels_first(
     weight = weight.clone(memory_format=torch.contiguous_format)
     output: Tensor = nn.Conv2d._conv_forward(layer, maps.contiguous(), weight, bias)
     return output.contiguous(memory_format=torch.channels_last)
+
+
+def _with_cheaper_gradient(
+    layer: nn.Conv2d, maps: Tensor, weight: Tensor, bias: Tensor | None
+) -> Tensor:
+    """With few outputs, copying the patches repays only on maps too large for oneDNN's kernel."""
+    fewest_outputs = 64 if maps.shape[2] * maps.shape[3] >= 2**14 else 128
+    if layer.out_channels < fewest_outputs:
+        return F.conv2d(maps, weight, bias, layer.stride, layer.padding)
+    output: Tensor = _MatrixGradient.apply(layer.stride, layer.padding, maps, weight, bias)
+    return output
 
 
 class _MatrixGradient(torch.autograd.Function):
