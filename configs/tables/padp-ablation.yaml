@@ -5,6 +5,7 @@ note: >-
 data: {parser.data.root: ccp}
 columns: {rank-1: rank1, mAP: mAP}
 figures: [losses, cmc]
+# The recipe's part weight of 2 makes up for Eq. 17's division, which ALIGN does not have.
 rows:
   - name: Market-1501, BASE
     config: padp/market1501
@@ -14,6 +15,7 @@ rows:
     config: padp/market1501
     data: {data.root: market1501}
     set: [model.variant=align]
+    evaluate: [model.part_weight=1]
   - name: Market-1501, ALIGN+DROP
     config: padp/market1501
     data: {data.root: market1501}
@@ -27,6 +29,7 @@ rows:
     config: padp/dukemtmc
     data: {data.root: dukemtmc}
     set: [model.variant=align]
+    evaluate: [model.part_weight=1]
   - name: DukeMTMC-reID, ALIGN+DROP
     config: padp/dukemtmc
     data: {data.root: dukemtmc}
