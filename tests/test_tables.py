@@ -26,6 +26,7 @@ SHRUNK = {
     "padp-table2": [SHORT, "model={width: 2, size: [16, 16]}", "data.size=[16, 16]"],
     "padp": [*TINY_REID, f"parser={UNET}", "model.min_area=0.9", "data.splits=1"],
     "bmpp": [*TINY_REID, f"parser={DEEPLAB}", f"rdn={RDN}", "data.splits=1"],
+    "fast": TINY_REID,
     "strong": [
         *TINY_REID,
         "parser={data: {labels: bmpp}, model: {size: [32, 32], width: 8}, train: {steps: 1}}",

@@ -3,6 +3,9 @@ note: ResNet-50 at 256 × 128, with flip fusion and no re-ranking. All three get
 data: {data.root: market1501, parser.data.root: ccp}
 columns: {rank-1: rank1, mAP: mAP, seconds: training_seconds}
 rows:
+  - name: FastReID SBS
+    quoted: true
+    paper: {rank-1: 95.4, mAP: 88.2}
   - name: Baseline
     config: baseline/market1501
   - name: PADP

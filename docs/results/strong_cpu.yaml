@@ -1,0 +1,19 @@
+title: The strong recipes, shrunk, on held-out identities of Market-1501
+note: ResNet-18 at 128 × 64 for 300 steps, with Adam at 1.5e-3 and the heads at 7 times that, and no flip.
+data: {data.root: market1501}
+set:
+  - "model={backbone: resnet18, size: [128, 64]}"
+  - "train={steps: 300, validate_every: 10000}"
+  - "optimizer={lr: 1.5e-3, heads: 7}"
+  - data.validation_identities=150
+  - "test={split: validation, flip: false}"
+columns: {rank-1: rank1, mAP: mAP}
+rows:
+  - {name: Baseline, config: baseline/market1501}
+  - {name: PADP, config: padp/market1501_strong}
+  - {name: BMPP, config: bmpp/market1501_strong}
+  - {name: "Baseline, occluded", config: baseline/market1501, evaluate: &occluded [test.occlude=true]}
+  - {name: "PADP, occluded", config: padp/market1501_strong, evaluate: *occluded}
+  - {name: "PADP, occluded, whole vectors", config: padp/market1501_strong, evaluate: [test.occlude=true, model.by_part=false]}
+  - {name: "BMPP, occluded", config: bmpp/market1501_strong, evaluate: *occluded}
+  - {name: "BMPP, occluded, no part counted as missing", config: bmpp/market1501_strong, evaluate: [test.occlude=true, model.min_area=0]}
