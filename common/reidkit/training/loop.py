@@ -19,7 +19,7 @@ from reidkit.training.learner import Learner
 from reidkit.training.progress import History, Progress
 from reidkit.training.schedule import Schedule
 from reidkit.training.signals import Stopped, deferred_signals
-from reidkit.training.steps import Step, fastest_step
+from reidkit.training.steps import fastest_step
 
 
 def fit(task: Task[Any, Any], pipeline: Pipeline, config: TrainingConfig, folder: Path) -> History:
@@ -29,17 +29,17 @@ def fit(task: Task[Any, Any], pipeline: Pipeline, config: TrainingConfig, folder
     learner = Learner(pipeline.network, partial(task.loss, pipeline), config)
     validate_every = train.validate_every or math.ceil(len(task.rows) / train.batch_size)
     with deferred_signals() as signals, closing(Progress(folder, learner)) as progress:
-        history, steps = progress.history, dict[float, Step]()
+        history, take_step, scale = progress.history, None, 1.0
         quiet: dict[str, Any] = {"disable": True} if rank() else {}
         batches = from_step(task.batches(train.batch_size), history.step)
         with tqdm(desc=task.config.task, initial=history.step, total=train.steps, **quiet) as bar:
             while not schedule.is_over(history.step, history.validations):
                 batch = feed(next(batches).reshape(world(), -1)[rank()])
                 learner.set_rate(rate := schedule.rate(history.step, history.validations))
-                if (scale := schedule.scale(history.step)) not in steps:
-                    steps.clear()  # Frees the graph of the size before.
-                    steps[scale] = fastest_step(learner, batch, train, scale)
-                progress.add(steps[scale](batch))
+                if scale != (wanted := schedule.scale(history.step)):
+                    take_step, scale = None, wanted  # Frees the graph of the size before.
+                take_step = take_step or fastest_step(learner, batch, train, scale)
+                progress.add(take_step(batch))
                 bar.update()
 
                 validating = task.validates and history.step % validate_every == 0
