@@ -46,7 +46,7 @@ class OptimizerConfig(Settings):
     heads: float = Field(default=1, gt=0)
     """Multiplies the learning rate of the layers outside the backbones, which start at random."""
     momentum: float = Field(default=0.9, ge=0, lt=1)
-    """SGD's momentum, Adam's first beta or Adadelta's rho."""
+    """SGD's momentum, Adam's first beta or Adadelta's rho. Muon's own is always 0.95."""
     weight_decay: float = Field(default=0, ge=0)
     """On every parameter."""
 
