@@ -24,7 +24,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, metavar="FILE.json", help="made or updated")
     arguments = parser.parse_args()
     os.environ.update(
-        TQDM_DISABLE="1", THP_MEM_ALLOC_ENABLE="1", PYTHONPATH=os.pathsep.join(sys.path[:2])
+        TQDM_DISABLE="1", THP_MEM_ALLOC_ENABLE="1", PYTHONPATH=os.pathsep.join(sys.path[:3])
     )
 
     from benchmark_cases import CASES, Setting, run_case
@@ -39,9 +39,11 @@ def main() -> None:
     if earlier and facts != {key: earlier.get(key) for key in facts}:
         parser.error(f"{arguments.out} holds figures of another size, machine or version")
     results = earlier.get("cases", {})
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload(["benchmark_cases"])  # Imports torch once for all cases.
     with tempfile.TemporaryDirectory() as os.environ["REIDKIT_CACHE"]:
         for name in filter(re.compile(arguments.only).search, CASES):
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            with ProcessPoolExecutor(1, processes) as process:
                 results[name] = process.submit(run_case, name, setting).result()
             figures = "  ".join(f"{key} {value:,}" for key, value in results[name].items())
             print(f"{name:44}{figures}", flush=True)

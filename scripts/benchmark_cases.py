@@ -23,7 +23,7 @@ from reidkit.data.images import decode
 from reidkit.data.labels import SCHEMES
 from reidkit.devices import choose_device, inference_batch, inferring, place
 from reidkit.inference.embedder import Embedder
-from reidkit.inference.folding import fold_batch_norm
+from reidkit.inference.folding import finalise
 from reidkit.inference.parser import Parser
 from reidkit.metrics.distances import Embedded
 from reidkit.metrics.retrieval import score
@@ -64,7 +64,11 @@ def seconds(work: Callable[[], object], at_least: float = 0) -> float:
 
 def milliseconds(step: Callable[[], object]) -> float:
     """The median of three spells, so that one disturbance does not count."""
-    return 1e3 * median(seconds(step, 1.5) for _ in range(3))
+    return 1e3 * median(seconds(step, _spell()) for _ in range(3))
+
+
+def _spell() -> float:
+    return 0.25 if torch.cuda.is_initialized() else 1.5
 
 
 def peak_memory(device: torch.device) -> Callable[[], Figures]:
@@ -145,14 +149,15 @@ def training(setting: Setting, config: tuple[str, ...], small_batch: int = 8) ->
     )
     loss, paths = partial(task.loss, model.pipeline), task.dataset.paths("train")
     plain = plain_step(model.pipeline.network, loss, paths, split, size, run)
-    seconds(plain, 1)
+    seconds(plain)
+    seconds(plain, _spell())
     return figures | {"plain ms": milliseconds(plain)}
 
 
 def frozen_pass(setting: Setting, config: str) -> Figures:
     """A parser or an RDN on images of 128 × 64."""
     pipeline = _job(setting, config)[1].pipeline
-    fold_batch_norm(pipeline.network)
+    finalise(pipeline.network)
     batch = (
         pipeline.batch_size
         if isinstance(pipeline, Parser)
@@ -168,14 +173,14 @@ def frozen_pass(setting: Setting, config: str) -> Figures:
     memory = peak_memory(pipeline.device)
     with inferring(pipeline):
         work()
-        return {"images/s": batch / seconds(work, 3), **memory()}
+        return {"images/s": batch / seconds(work, 2 * _spell()), **memory()}
 
 
 def embedding(setting: Setting) -> Figures:
     """From JPEG files, as `reid embed` does."""
     embedder = _job(setting, "baseline/market1501", "test.flip=false")[1].pipeline
     assert isinstance(embedder, Embedder)
-    fold_batch_norm(embedder.network)
+    finalise(embedder.network)
     model, paths = TrainedModel(embedder), _paths(setting, 64 if setting.small else 19_281)
     memory = peak_memory(embedder.device)
     model.embed(paths[: embedder.batch_size])
@@ -186,7 +191,7 @@ def whole_test(setting: Setting) -> Figures:
     """From the cache of decoded images to the scores. The first time also loads the kernels."""
     few = ("data.root=generated:32", "data.size=[128, 64]") * setting.small
     task, model = _job(setting, "baseline/market1501", "test.flip=false", *few)
-    fold_batch_norm(model.pipeline.network)
+    finalise(model.pipeline.network)
     task.read_files()
     memory = peak_memory(model.pipeline.device)
     # Each time with a task of its own, which has yet to check the files against the cache.
@@ -212,7 +217,8 @@ def scoring(
         )
 
     asking, offered = side(queries), side(gallery)
-    score(offered[:1_000], offered[:2_000], rerank=rerank)  # Loads the kernels.
+    warming = (asking, offered) if device.type == "cuda" else (offered[:1_000], offered[:2_000])
+    score(*warming, rerank=rerank)  # Loads the kernels.
     memory = peak_memory(device)
     return {"s": seconds(partial(score, asking, offered, rerank=rerank)), **memory()}
 

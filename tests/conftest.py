@@ -9,6 +9,8 @@ from hypothesis import settings
 
 from support import QUICK, ROOT, reid
 
+if not torch.cuda.is_available():
+    os.environ["TRITON_INTERPRET"] = "1"  # Runs the GPU's kernels with NumPy.
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -27,7 +29,7 @@ def shared(tmp_path_factory):
 def seeded_on_the_cpu(request, monkeypatch):
     """Exact comparisons need fp32, so only the fast path's tests see a GPU."""
     torch.manual_seed(0)
-    if request.path.name != "test_fast_path.py":
+    if request.path.name not in ("test_fast_path.py", "test_fusion.py"):
         monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
         monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
 

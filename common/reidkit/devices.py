@@ -21,7 +21,8 @@ def choose_device(name: str) -> torch.device:
     if index >= (count := torch.cuda.device_count()):
         raise UserError(f"device is '{name}', but torch sees {count} CUDA devices.")
     torch.cuda.set_device(index)
-    torch.backends.cudnn.benchmark = True
+    # cuDNN is left to choose its kernels by rule. Timing them takes many seconds for each size,
+    # gains nothing, and could make two processes round differently.
     return torch.device("cuda", index)
 
 
@@ -59,19 +60,13 @@ def full_precision(device: torch.device) -> torch.autocast:
 
 @contextmanager
 def inferring(module: nn.Module) -> Iterator[None]:
-    """Runs `module` with frozen statistics, in mixed precision, without gradients.
-
-    cuDNN does not time its kernels here. It would for each size of batch, and two processes could
-    then choose kernels that round differently.
-    """
+    """Runs `module` with frozen statistics, in mixed precision, without gradients."""
     device, modes = device_of(module), [(part, part.training) for part in module.modules()]
     module.eval()
-    was_timing, torch.backends.cudnn.benchmark = torch.backends.cudnn.benchmark, False
     try:
         with torch.no_grad(), autocast(device, inference_dtype(device)):
             yield
     finally:
-        torch.backends.cudnn.benchmark = was_timing
         for part, training in modes:
             part.training = training
 

@@ -10,11 +10,20 @@ from timm.layers.norm_act import BatchNormAct2d
 from torch import fx, nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
+from reidkit.devices import device_of
+from reidkit.fused.for_inference import fuse_for_inference
 from reidkit.models.contracts import ReidModel
 from reidkit.models.trunk import trunks_of
 
 # Other subclasses may compute something else, such as standardised weights.
 _CONVOLUTIONS, _NORMS = (nn.Conv2d, Conv2dSame), (nn.BatchNorm2d, BatchNormAct2d)
+
+
+def finalise(network: nn.Module) -> None:
+    """The quickest form of `network` on the device where it is."""
+    fold_batch_norm(network)
+    if device_of(network).type == "cuda":
+        fuse_for_inference(network)
 
 
 def fold_batch_norm(network: nn.Module) -> None:

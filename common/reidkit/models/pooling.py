@@ -1,6 +1,7 @@
 """From a feature map to vectors."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from reidkit.devices import full_precision
@@ -10,9 +11,8 @@ EPSILON = 1e-6
 
 def pool(features: Tensor, exponent: float = 1) -> Tensor:
     """The generalised mean [B, C] of a map [B, C, h, w], in fp32."""
-    if exponent == 1:
-        return features.mean((2, 3), dtype=torch.float)
-    return _root(_power(features, exponent).mean((2, 3)), exponent)
+    powers = _power(features, exponent)
+    return _root(powers.sum(1, dtype=torch.float) / powers.shape[1], exponent)
 
 
 def pool_under(features: Tensor, masks: Tensor, exponent: float = 1) -> Tensor:
@@ -22,11 +22,17 @@ def pool_under(features: Tensor, masks: Tensor, exponent: float = 1) -> Tensor:
     """
     with full_precision(features.device):
         weights = masks.flatten(2) / (masks.sum((2, 3))[..., None] + EPSILON)
-        return _root(weights @ _power(features, exponent).flatten(2).mT, exponent)
+        return _root(weights @ _power(features, exponent).float(), exponent)
 
 
 def _power(features: Tensor, exponent: float) -> Tensor:
-    return features.float() if exponent == 1 else features.float().clamp(min=EPSILON) ** exponent
+    """[B, pixels, C], which keeps the gradient channels-last. bf16 has the range for any power."""
+    features = features.flatten(2).mT
+    if exponent == 1:
+        return features
+    wide = features if features.dtype == torch.bfloat16 else features.float()
+    with full_precision(features.device):  # Autocast would widen the power.
+        return F.threshold(wide, EPSILON, EPSILON) ** exponent
 
 
 def _root(means: Tensor, exponent: float) -> Tensor:

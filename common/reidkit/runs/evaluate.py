@@ -10,7 +10,7 @@ import torch
 from reidkit import __version__
 from reidkit.devices import choose_device, hardware, place
 from reidkit.errors import UserError
-from reidkit.inference.folding import fold_batch_norm
+from reidkit.inference.folding import finalise
 from reidkit.metrics.retrieval import Scores
 from reidkit.parallel import is_writer, refuse_disagreement, world
 from reidkit.runs.folder import CONFIG, METRICS, MODEL, RunFolder, read_json
@@ -29,9 +29,9 @@ def open_model(run: Path, overrides: list[str], *, trust_code: bool = False) -> 
         if "=" in override and override.partition("=")[0].partition(".")[0] not in _ADJUSTABLE:
             raise UserError(f"'{override}': a trained model takes only {', '.join(_ADJUSTABLE)}.")
     model = load_model(run, ["device=auto", *overrides], trust_code=trust_code)
-    for stage in (model, *model.frozen.values()):
-        fold_batch_norm(stage.pipeline.network)
     place(model.pipeline, choose_device(model.config.device))
+    for stage in (model, *model.frozen.values()):
+        finalise(stage.pipeline.network)
     return model
 
 

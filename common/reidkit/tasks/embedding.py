@@ -15,7 +15,7 @@ from reidkit.data.feeding import Batch, Split, in_order
 from reidkit.data.labels import Scheme
 from reidkit.devices import inference_batch, inference_dtype, inferring
 from reidkit.inference.embedder import Embedder
-from reidkit.inference.folding import fold_batch_norm
+from reidkit.inference.folding import finalise
 from reidkit.inference.parser import Parser
 from reidkit.parallel import from_each, rank, world
 
@@ -35,7 +35,7 @@ def prepare(embedder: Embedder, images: Cached) -> Split:
 
     def parsed(parser: Parser, scheme: Scheme) -> Iterator[Array]:
         parser = deepcopy(parser)  # A run in training has yet to save its parser.
-        fold_batch_norm(parser.network)
+        finalise(parser.network)
         yield from through(partial(parser.masks, scheme=scheme, size=embedder.mask_size), images)
 
     if embedder.enlarges:

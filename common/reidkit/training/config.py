@@ -25,7 +25,8 @@ class TrainConfig(Settings):
     graph: bool = True
     """Captures the step as a CUDA graph."""
     compile: bool | None = None
-    """Compiles the backbones for the full size. Unset: on CUDA, from 10,000 such steps on."""
+    """`torch.compile` in place of the fused kernels. Unset: on CUDA, for networks that those do
+    not cover, from 10,000 full-size steps on."""
     log_every: int = Field(default=50, ge=1)
     """Steps between looks at the loss."""
     checkpoint_seconds: float = Field(default=60, ge=0)

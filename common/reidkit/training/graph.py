@@ -64,7 +64,7 @@ def _capture_stream(device: int) -> torch.cuda.Stream:
 
 
 def warm_up(step: Callable[[], Losses]) -> None:
-    """Lets cuDNN choose, the compiler compile and the optimiser allocate."""
+    """Lets cuDNN plan, the kernels compile and the optimiser allocate."""
     stream = _capture_stream(torch.cuda.current_device())
     stream.wait_stream(torch.cuda.current_stream())
     with torch.cuda.stream(stream):

@@ -1,4 +1,4 @@
-"""Whether a step is compiled, captured or run as it is."""
+"""Whether a step is fused, compiled, captured or run as it is."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,11 +21,19 @@ _STEPS_THAT_REPAY_COMPILING = 10_000
 
 def fastest_step(learner: Learner, example: Batch, config: TrainConfig, scale: float = 1) -> Step:
     """Only the full size is compiled, since each size would take a compilation of its own."""
+    compiles = config.compile
+    if not compiles and learner.captures and _runs_triton():
+        from reidkit.fused.for_training import fuse_for_training, is_covered
+
+        steps = config.steps * config.scales.count(1) / len(config.scales)
+        may_repay = compiles is None and steps >= _STEPS_THAT_REPAY_COMPILING
+        if not (compiles := may_repay and not is_covered(learner.network)):
+            fuse_for_training(learner.network)
     if scale < 1:
         fault = f"train.scales: the network cannot take {scale} of its input size"
         with learner.rewound(), blaming(fault):
             learner.step(example, scale)
-    elif config.compile or (config.compile is None and _compiling_repays(learner, config)):
+    elif compiles:
         torch.compiler.reset()  # An earlier stage's shapes would use up the compiler's cache.
         for backbone in backbones_of(learner.network):
             backbone.compile(dynamic=False)
@@ -34,10 +42,8 @@ def fastest_step(learner: Learner, example: Batch, config: TrainConfig, scale: f
     return partial(learner.step, scale=scale)
 
 
-def _compiling_repays(learner: Learner, config: TrainConfig) -> bool:
+def _runs_triton() -> bool:
     """Triton needs a recent card, and a C compiler for its launchers."""
-    steps = config.steps * config.scales.count(1) / len(config.scales)
-    if not learner.captures or steps < _STEPS_THAT_REPAY_COMPILING:
-        return False
     has_tools = find_spec("triton") and (which("gcc") or which("clang"))
-    return bool(has_tools) and torch.cuda.get_device_capability() >= (8, 0)
+    is_recent = torch.cuda.is_available() and torch.cuda.get_device_capability() >= (8, 0)
+    return bool(has_tools) and is_recent

@@ -1,0 +1,1 @@
+"""Layers joined on a GPU, so that a feature map makes fewer trips through memory."""
