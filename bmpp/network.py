@@ -9,7 +9,7 @@ from bmpp.parts import elementwise_maximum, region_masks
 from reidkit.data.view import View
 from reidkit.models.contracts import Descriptor, Head, ReidModel
 from reidkit.models.neck import Neck
-from reidkit.models.pooling import pool, pool_under
+from reidkit.models.pooling import pool_under
 from reidkit.models.trunk import Trunk
 
 PARTS = ("head", "upper body", "lower body", "shoes")
@@ -40,8 +40,11 @@ class BMPP(ReidModel):
             for name, neck in self.necks.items()
         }
         logits = torch.stack([heads[name].logits for name in self.described]).sum(0)
-        joined = Head(logits, torch.cat([vectors[name] for name in self.described], 1))
-        return {"joined": joined} | (heads if self.config.branch_heads else {})
+        features = torch.cat([vectors[name] for name in self.described], 1)
+        compared = torch.cat([_as_compared(heads[name]) for name in self.described], 1)
+        own = {name: heads[name] for name in heads if self.config.part_heads or name not in PARTS}
+        joined = Head(logits, features, compared=compared)
+        return {"joined": joined} | (own if self.config.branch_heads else {})
 
     def embed(self, view: View) -> Descriptor:
         """The foreground and the maximum, which flip fusion treats separately."""
@@ -63,9 +66,15 @@ class BMPP(ReidModel):
         # Sampled finely and then averaged, so that a small part cannot fall between two cells.
         fine = view.part_masks((features.shape[2] * 8, features.shape[3] * 8))
         masks = region_masks(F.avg_pool2d(fine, 8))
-        pooled, areas = pool_under(features, masks, gem), masks[:, 1:].mean((2, 3))
-        vectors = dict(zip(("foreground", *PARTS), pooled.unbind(1), strict=True))
-        vectors["maximum"] = elementwise_maximum(pooled[:, 1:], areas > 0)
-        if self.config.with_global:
-            vectors["global"] = pool(features, gem)
+        areas, everywhere = masks[:, 1:].mean((2, 3)), torch.ones_like(masks[:, :1])
+        pooled = pool_under(features, torch.cat([everywhere, masks], 1), gem)
+        vectors = dict(zip(("global", "foreground", *PARTS), pooled.unbind(1), strict=True))
+        vectors["maximum"] = elementwise_maximum(pooled[:, 2:], areas > 0)
         return vectors, areas >= self.config.min_area
+
+
+def _as_compared(head: Head) -> Tensor:
+    """As in retrieval, each vector weighs the same, and a missing part's nothing."""
+    assert head.compared is not None
+    direction = F.normalize(head.compared)
+    return direction if head.present is None else direction * head.present[:, None]

@@ -48,7 +48,9 @@ class PADP(ReidModel):
         heads = {"fused": Head(self.classifier(fused))}
         for branch, head in enumerate(self.heads):
             seen = present[:, branch - 1] if branch else None
-            heads[BRANCHES[branch]] = Head(head(features[branch]), pooled[branch], seen)
+            heads[BRANCHES[branch]] = Head(
+                head(features[branch]), pooled[branch], seen, features[branch]
+            )
         return heads
 
     def embed(self, view: View) -> Descriptor:

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 import timm
 import torch
@@ -6,7 +8,7 @@ from torch.nn.functional import softplus
 
 from reidkit.errors import UserError
 from reidkit.models.config import BackboneConfig
-from reidkit.models.losses import softmax_loss, triplet_loss
+from reidkit.models.losses import contrastive_loss, softmax_loss, triplet_loss
 from reidkit.models.trunk import Trunk
 
 
@@ -82,10 +84,26 @@ def test_the_triplet_loss_takes_each_anchors_hardest_pair():
     torch.testing.assert_close(triplet_loss(features, identities, None), softplus(gaps).mean())
 
 
+def test_the_contrastive_loss_is_a_cross_entropy_for_each_pair():
+    features, identities = torch.randn(9, 5), torch.arange(9) % 3
+    logits = torch.cosine_similarity(features[:, None], features, 2) / 0.1
+    each = [
+        -torch.cat([logits[a, b, None], logits[a, identities != identities[a]]]).log_softmax(0)[0]
+        for a, b in permutations(range(9), 2)
+        if identities[a] == identities[b]
+    ]
+    found = contrastive_loss(features, identities, None, 0.1)
+    torch.testing.assert_close(found, torch.stack(each).mean())
+
+
 def test_an_absent_part_costs_no_loss():
     values, identities = torch.randn(8, 4), torch.arange(8) % 3
     present = torch.arange(8) < 6
-    for loss in (triplet_loss, lambda *given: softmax_loss(*given, smoothing=0.1)):
+    for loss in (
+        triplet_loss,
+        lambda *given: contrastive_loss(*given, temperature=0.1),
+        lambda *given: softmax_loss(*given, smoothing=0.1),
+    ):
         torch.testing.assert_close(
             loss(values, identities, present), loss(values[:6], identities[:6], None)
         )

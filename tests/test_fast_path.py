@@ -23,6 +23,7 @@ from support import ROOT, read_json, reid, same_tensors
 
 STRONG = [
     "loss.triplet=1",
+    "loss.contrastive=1",
     "loss.instances=4",
     "model.gem=3",
     "model.by_part=true",

@@ -26,7 +26,7 @@ EXACT = [
     "train={steps: 1, batch_size: 16, freeze_batch_norm: true, precision: fp32}",
     "optimizer={name: sgd, lr: 1, momentum: 0, weight_decay: 0}",
     "schedule={name: constant, warmup: 0, stop_patience: null}",
-    "loss={triplet: 1, instances: 4}",
+    "loss={triplet: 1, contrastive: 1, instances: 4}",
 ]
 
 

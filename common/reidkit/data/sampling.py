@@ -23,7 +23,7 @@ def shuffled_batches(rows: Array, batch_size: int, seed: int) -> Iterator[Array]
 def identity_batches(
     rows: Array, identities: Array, batch_size: int, instances: int, seed: int
 ) -> Iterator[Array]:
-    """Batches of distinct identities with `instances` images each, as a triplet loss needs."""
+    """Batches of distinct identities with `instances` images each, as losses on pairs need."""
     people = [rows[own] for own in rows_by_identity(identities.tolist())]
     per_batch = batch_size // instances
     if len(people) < per_batch:

@@ -24,6 +24,8 @@ class Head(NamedTuple):
     """[B, D], for the triplet loss."""
     present: Tensor | None = None
     """[B], false where this head has nothing to see. Those images cost it no loss."""
+    compared: Tensor | None = None
+    """[B, D] as retrieval sees them, for the contrastive loss. Unset: `features`."""
 
 
 class Descriptor(NamedTuple):

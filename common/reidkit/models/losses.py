@@ -26,10 +26,28 @@ def triplet_loss(features: Tensor, identities: Tensor, present: Tensor | None) -
         features = features.float()
         squares = features.square().sum(1)
         distances = (squares[:, None] + squares - 2 * features @ features.T).clamp(min=1e-12).sqrt()
-    present = torch.ones_like(identities, dtype=torch.bool) if present is None else present
-    same = identities[:, None] == identities
-    itself = torch.eye(len(same), dtype=torch.bool, device=same.device)
-    matches, others = same & ~itself & present, ~same & present
+    matches, others = _pairs(identities, present)
     farthest = torch.where(matches, distances, 0.0).amax(1)
     nearest = torch.where(others, distances, 1e6).amin(1)
-    return _mean_where(F.softplus(farthest - nearest), present & matches.any(1) & others.any(1))
+    return _mean_where(F.softplus(farthest - nearest), matches.any(1) & others.any(1))
+
+
+def contrastive_loss(
+    features: Tensor, identities: Tensor, present: Tensor | None, temperature: float
+) -> Tensor:
+    """For each pair of one person's images: a softmax over cosines, against all other people."""
+    with full_precision(features.device):
+        directions = F.normalize(features.float())
+        likeness = directions @ directions.T / temperature
+    matches, others = _pairs(identities, present)
+    rivals = torch.where(others, likeness, -1e4).logsumexp(1, keepdim=True)
+    return _mean_where(F.softplus(rivals - likeness), matches)
+
+
+def _pairs(identities: Tensor, present: Tensor | None) -> tuple[Tensor, Tensor]:
+    """[B, B]: which two images, both present, show the same person, and which show two."""
+    same = identities[:, None] == identities
+    both = ~torch.eye(len(same), dtype=torch.bool, device=same.device)
+    if present is not None:
+        both = both & present & present[:, None]
+    return same & both, ~same & both

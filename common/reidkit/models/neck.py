@@ -6,7 +6,7 @@ from reidkit.models.contracts import Head
 
 
 class Neck(nn.Module):
-    """The triplet loss takes features before `norm`. The softmax and retrieval take them after."""
+    """The triplet loss takes features before `norm`. All else takes them after."""
 
     def __init__(self, width: int, identities: int, *, batch_norm: bool = True) -> None:
         super().__init__()
@@ -17,4 +17,5 @@ class Neck(nn.Module):
             self.norm.bias.requires_grad_(False)  # Keeps the features centred on the origin.
 
     def forward(self, features: Tensor, present: Tensor | None = None) -> Head:
-        return Head(self.classifier(self.norm(features)), features, present)
+        normalised = self.norm(features)
+        return Head(self.classifier(normalised), features, present, normalised)

@@ -25,13 +25,17 @@ class LossConfig(Settings):
     """For every softmax head."""
     triplet: float = Field(default=0, ge=0)
     """The weight of the soft-margin batch-hard triplet loss. It needs `instances`."""
+    contrastive: float = Field(default=0, ge=0)
+    """The weight of the supervised contrastive loss on cosines. It needs `instances`."""
+    temperature: float = Field(default=0.1, ge=0.001)
+    """What the contrastive loss divides the cosines by."""
     instances: int = Field(default=0, ge=0)
     """Above 0, a batch holds this many images of each of its identities."""
 
     @model_validator(mode="after")
-    def _triplets_need_pairs(self) -> Self:
-        if self.triplet and self.instances < 2:
-            raise fault("instances", "must be 2 or more, for the triplet loss to find pairs.")
+    def _has_pairs(self) -> Self:
+        if (self.triplet or self.contrastive) and self.instances < 2:
+            raise fault("instances", "must be 2 or more, for a batch to hold pairs.")
         return self
 
 

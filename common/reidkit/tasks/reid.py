@@ -23,7 +23,7 @@ from reidkit.files import digest
 from reidkit.inference.embedder import Embedder
 from reidkit.metrics.retrieval import Scores
 from reidkit.models.contracts import Head
-from reidkit.models.losses import softmax_loss, triplet_loss
+from reidkit.models.losses import contrastive_loss, softmax_loss, triplet_loss
 from reidkit.parallel import whole_batch
 from reidkit.tasks.config import ReidConfig
 from reidkit.tasks.embedding import prepare, prepared_batches
@@ -123,11 +123,15 @@ class ReidTask(Task[ReidConfig, Embedder]):
         }
         identities, config = whole_batch(batch["identities"]), self.config.loss
         losses = {}
-        for name, (logits, features, present) in heads.items():
+        for name, (logits, features, present, compared) in heads.items():
             losses[name] = softmax_loss(logits, identities, present, config.label_smoothing)
             if config.triplet and features is not None:
                 triplet = triplet_loss(features, identities, present)
                 losses[f"{name} triplet"] = config.triplet * triplet
+            compared = features if compared is None else compared
+            if config.contrastive and compared is not None:
+                contrastive = contrastive_loss(compared, identities, present, config.temperature)
+                losses[f"{name} contrastive"] = config.contrastive * contrastive
         return losses | pipeline.network.losses(heads, identities)
 
     def validate(self, pipeline: Embedder) -> dict[str, float]:
