@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
 
-pytest.importorskip("triton")
+# Before 3.7, Triton's interpreter fails on today's NumPy.
+pytest.importorskip("triton", None if torch.cuda.is_available() else "3.7")
 
 from padp import UNetConfig
 from reidkit.devices import autocast, inferring, place
