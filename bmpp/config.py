@@ -33,8 +33,6 @@ class BMPPConfig(PoolingConfig, _OnXception):
 
     branch_heads: bool = False
     """Gives each pooled vector a softmax head of its own in training."""
-    part_heads: bool = True
-    """With `branch_heads`, false leaves out those of the four parts."""
     bn_neck: bool = False
     """Puts batch-norm between each pooled vector and its use."""
     with_global: bool = False

@@ -40,11 +40,8 @@ class BMPP(ReidModel):
             for name, neck in self.necks.items()
         }
         logits = torch.stack([heads[name].logits for name in self.described]).sum(0)
-        features = torch.cat([vectors[name] for name in self.described], 1)
-        compared = torch.cat([_as_compared(heads[name]) for name in self.described], 1)
-        own = {name: heads[name] for name in heads if self.config.part_heads or name not in PARTS}
-        joined = Head(logits, features, compared=compared)
-        return {"joined": joined} | (own if self.config.branch_heads else {})
+        joined = Head(logits, torch.cat([vectors[name] for name in self.described], 1))
+        return {"joined": joined} | (heads if self.config.branch_heads else {})
 
     def embed(self, view: View) -> Descriptor:
         """The foreground and the maximum, which flip fusion treats separately."""
@@ -71,10 +68,3 @@ class BMPP(ReidModel):
         vectors = dict(zip(("global", "foreground", *PARTS), pooled.unbind(1), strict=True))
         vectors["maximum"] = elementwise_maximum(pooled[:, 2:], areas > 0)
         return vectors, areas >= self.config.min_area
-
-
-def _as_compared(head: Head) -> Tensor:
-    """As in retrieval, each vector weighs the same, and a missing part's nothing."""
-    assert head.compared is not None
-    direction = F.normalize(head.compared)
-    return direction if head.present is None else direction * head.present[:, None]

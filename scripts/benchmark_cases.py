@@ -233,9 +233,7 @@ CASES: dict[str, Callable[[Setting], Figures]] = {
     "start: reid --help": partial(start_up, arguments="--help"),
     "start: a config error": partial(start_up, arguments="train bmpp/market1501 sed=1 --out x"),
     **{f"decode: {n:,} images": partial(decoding, count=n) for n in (32_217, 322_170)},
-    "step: baseline resnet50": partial(
-        training, config=("baseline/market1501", "train.batch_size=64")
-    ),
+    "step: baseline resnet50": partial(training, config=("baseline/market1501",)),
     **{
         f"step: PADP {name}": partial(training, config=_padp(name))
         for name in ("resnet18", "resnet34", "resnet50", "densenet121", "inception_v3", "vgg19_bn")

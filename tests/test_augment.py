@@ -140,7 +140,7 @@ def test_occlusion_covers_a_side_with_the_same_region_of_another_image():
         assert edge.all(1).mean() == pytest.approx(0.25, abs=0.06)
 
 
-def test_a_cover_in_training_is_another_images_and_fools_half_the_masks():
+def test_a_cover_in_training_is_another_images_and_counts_as_background():
     stored, masks = images(200), torch.zeros(200, 2, *SIZE)
     masks[:, 1] = 255
     view = augment(View.of(stored, masks), AugmentConfig(flip=0, occlude=1))
@@ -151,8 +151,5 @@ def test_a_cover_in_training_is_another_images_and_fools_half_the_masks():
         <= 0.5
     )
     assert torch.equal(view.pixels, torch.where(view.covered, stored.roll(100, 0), stored) / 255)
-    background = view.part_masks(SIZE)[:, :1] == 1
-    is_marked = background.flatten(1).any(1)
-    assert is_marked.float().mean() == pytest.approx(0.5, abs=0.1)
-    assert torch.equal(background[is_marked], view.covered[is_marked])
+    assert torch.equal(view.part_masks(SIZE)[:, :1] == 1, view.covered)
     assert torch.equal(view.labels(torch.ones(200, *SIZE), SIZE) == 0, view.covered[:, 0])

@@ -240,8 +240,10 @@ def test_fused_inference_keeps_the_features_also_in_a_copy(backbone):
 def test_pooling_bf16_is_exact_enough_and_keeps_its_gradient_channels_last(exponent):
     maps = torch.rand(4, 16, 8, 64, device=DEVICE).bfloat16().permute(0, 3, 1, 2).requires_grad_()
     expected = maps.double().pow(exponent).mean((2, 3)).pow(1 / exponent)
+    (slope,) = torch.autograd.grad(expected.sum(), maps)
     everywhere = torch.ones(4, 1, 16, 8, device=DEVICE)
     for found in (pool(maps, exponent), pool_under(maps, everywhere, exponent)[:, 0]):
         assert error(found, expected) < 1e-3
         (gradient,) = torch.autograd.grad(found.sum(), maps)
+        assert error(gradient, slope.double()) < 0.01
         assert gradient.is_contiguous(memory_format=torch.channels_last)

@@ -22,7 +22,7 @@ def choose_device(name: str) -> torch.device:
         raise UserError(f"device is '{name}', but torch sees {count} CUDA devices.")
     torch.cuda.set_device(index)
     # cuDNN is left to choose its kernels by rule. Timing them takes many seconds for each size,
-    # gains nothing, and could make two processes round differently.
+    # gains a ResNet-50 nothing, and could make two processes round differently.
     return torch.device("cuda", index)
 
 

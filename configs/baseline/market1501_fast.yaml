@@ -1,4 +1,6 @@
-# FastReID's accuracy, soon: the strong baseline, shorter and with no flip at test.
+# A short run, tuned on held-out identities. docs/speed.md has its scores.
 base: market1501.yaml
-train: {steps: 3600}
+loss: {triplet: 0, contrastive: 1}
+train: {steps: 3600, batch_size: 128, scales: [0.5, 0.75, 1], average: 0.05}
+optimizer: {lr: 1.4e-3, weight_decay: 1.5e-3}
 test: {flip: false}

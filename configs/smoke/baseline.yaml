@@ -2,5 +2,5 @@
 base: ../baseline/market1501.yaml
 data: {root: "generated:16"}
 model: {backbone: test_resnet, weights: random, size: [64, 32]}
-train: {steps: 30, batch_size: 16, scales: [1], average: 0, log_every: 10, checkpoint_seconds: 1}
+train: {steps: 30, batch_size: 16, log_every: 10, checkpoint_seconds: 1}
 optimizer: {lr: 3e-3}

@@ -1,11 +1,8 @@
 title: A growing resolution, on held-out identities of Market-1501
-note: The baseline with a triplet loss, on ResNet-18 at 256 × 128, last stride 2, batch 32, Adam 1.5e-3, with no covering or flip.
+note: The strong baseline on ResNet-18 at 256 × 128, last stride 2, batch 32, Adam 1.5e-3, with no covering or flip.
 config: baseline/market1501
 data: {data.root: market1501}
 set:
-  - "loss={triplet: 1, contrastive: 0}"
-  - "optimizer={lr: 5e-4, weight_decay: 5e-4}"
-  - "train={batch_size: 64, scales: [1], average: 0}"
   - "model={backbone: resnet18, last_stride: 2}"
   - "train={steps: 240, batch_size: 32, validate_every: 10000}"
   - optimizer.lr=1.5e-3

@@ -11,9 +11,6 @@ from reidkit.data.config import AugmentConfig
 from reidkit.data.view import View, background_outside
 from reidkit.devices import full_precision
 
-# A network that has seen only right masks trusts them, and fails where its parser does.
-_FOOLED = 0.5
-
 
 def augment(view: View, config: AugmentConfig) -> View:
     pixels = view.pixels
@@ -26,7 +23,7 @@ def augment(view: View, config: AugmentConfig) -> View:
 
     with full_precision(pixels.device):
         if config.occlude:
-            view = cover(view, uniform() < config.occlude, uniform(3))
+            view = cover(view, uniform() < config.occlude, uniform(2))
             pixels = view.pixels
         if config.tint:
             pixels = (pixels * (1 + signed(config.tint, 3, 1, 1))).clamp(0, 1)
@@ -77,11 +74,7 @@ def blur(pixels: Tensor, radius: Tensor) -> Tensor:
 
 
 def cover(view: View, chosen: Tensor, draws: Tensor) -> View:
-    """Hides one side of the `chosen` [B] behind another image.
-
-    `draws` [B, 3] give the side, the share, and whether the masks call the cover background or,
-    like a parser that is fooled, show its own parts.
-    """
+    """Hides one side of the `chosen` [B] behind another image. `draws` [B, 2]: side and share."""
     side, share = (draws[:, 0, None, None] * 4).floor(), 0.3 + 0.2 * draws[:, 1, None, None]
 
     def hidden(like: Tensor) -> Tensor:
@@ -91,15 +84,10 @@ def cover(view: View, chosen: Tensor, draws: Tensor) -> View:
             :, None
         ]
 
-    def anothers(values: Tensor) -> Tensor:
-        """Half a batch away is another person, also where identities come in runs."""
-        return values.roll(len(chosen) // 2, 0)
-
-    covered, masks = hidden(view.pixels), view.masks
-    pixels = torch.where(covered, anothers(view.pixels), view.pixels)
-    if masks is not None:
-        fooled = draws[:, 2, None, None, None] < _FOOLED
-        masks = torch.where(hidden(masks), background_outside(anothers(masks), fooled), masks)
+    covered = hidden(view.pixels)
+    # Half a batch away is another person, also where identities come in runs.
+    pixels = torch.where(covered, view.pixels.roll(len(chosen) // 2, 0), view.pixels)
+    masks = None if view.masks is None else background_outside(view.masks, ~hidden(view.masks))
     return replace(view, pixels=pixels, masks=masks, covered=covered)
 
 
