@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
+import torch
 from timm.layers.conv2d_same import Conv2dSame
 from timm.layers.norm_act import BatchNormAct2d
 from torch import fx, nn
@@ -22,7 +23,7 @@ _CONVOLUTIONS, _NORMS = (nn.Conv2d, Conv2dSame), (nn.BatchNorm2d, BatchNormAct2d
 def finalise(network: nn.Module) -> None:
     """The quickest form of `network` on the device where it is."""
     fold_batch_norm(network)
-    if device_of(network).type == "cuda":
+    if device_of(network).type == "cuda" and torch.version.cuda:  # ROCm has no cuDNN.
         fuse_for_inference(network)
 
 
