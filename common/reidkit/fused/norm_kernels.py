@@ -91,6 +91,13 @@ def _follow(running: tl.tensor, value: tl.tensor, momentum: tl.tensor, eights: t
     set_row(running, 0, old + momentum * (value - old), eights)
 
 
+@inlined
+def _read(statistics: tl.tensor, eights: tl.tensor) -> tuple[tl.tensor, ...]:
+    """The four rows that `normalise` stored."""
+    mean, inverse = row(statistics, 0, eights), row(statistics, 1, eights)
+    return mean, inverse, row(statistics, 2, eights), row(statistics, 3, eights)
+
+
 @kernel
 def sum_gradients(
     maps: tl.tensor,
@@ -105,8 +112,7 @@ def sum_gradients(
     RELU: tl.constexpr,
 ) -> None:
     """The bias's and the weight's gradients. `passed` gets what flows back through the ReLU."""
-    mean, inverse = row(statistics, 0, eights), row(statistics, 1, eights)
-    scale, shift = row(statistics, 2, eights), row(statistics, 3, eights)
+    mean, inverse, scale, shift = _read(statistics, eights)
     of_bias = tl.zeros((PIXELS, CHANNELS), tl.float32)
     of_weight = tl.zeros((PIXELS, CHANNELS), tl.float32)
     tiles = tl.cdiv(pixels, PIXELS)
@@ -137,8 +143,7 @@ def map_gradients(
     eights: tl.tensor,
     RELU: tl.constexpr,
 ) -> None:
-    mean, inverse = row(statistics, 0, eights), row(statistics, 1, eights)
-    scale, shift = row(statistics, 2, eights), row(statistics, 3, eights)
+    mean, inverse, scale, shift = _read(statistics, eights)
     slope = row(totals, 1, eights) * inverse / pixels
     level = row(totals, 0, eights) / pixels - mean * slope
     for index in range(tl.program_id(1), tl.cdiv(pixels, PIXELS), tl.num_programs(1)):

@@ -36,6 +36,12 @@ def _by_mode(module: nn.Module, training: bool, forward: Any, *given: Any, **nam
     return chosen(*given, **named)
 
 
+def copy_to_trace(module: nn.Module) -> nn.Module:
+    """With the same tensors. Hooks and caches would keep the proxies that pass through them."""
+    shared = {id(tensor): tensor for tensor in (*module.parameters(), *module.buffers())}
+    return deepcopy(module, shared)
+
+
 def layer_of(node: fx.Node) -> Any:
     owner = node.graph.owning_module
     return owner.get_submodule(str(node.target)) if owner and node.op == "call_module" else None
@@ -93,9 +99,8 @@ def _can_be_rewritten(module: nn.Module) -> bool:
 def _trace(module: nn.Module) -> fx.GraphModule | None:
     if not _can_be_rewritten(module):
         return None
-    shared = {id(tensor): tensor for tensor in (*module.parameters(), *module.buffers())}
     try:
-        traced = fx.GraphModule(module, _Tracer().trace(deepcopy(module, shared)))
+        traced = fx.GraphModule(module, _Tracer().trace(copy_to_trace(module)))
     except Exception:  # Its code depends on values, but its parts' may not.
         return None
     return traced if len(traced.graph.find_nodes(op="placeholder")) == 1 else None

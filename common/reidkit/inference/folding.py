@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from copy import deepcopy
 from typing import Any
 
 import torch
@@ -13,6 +12,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 from reidkit.devices import device_of
 from reidkit.fused.for_inference import fuse_for_inference
+from reidkit.fused.rewriting import copy_to_trace
 from reidkit.models.contracts import ReidModel
 from reidkit.models.trunk import trunks_of
 
@@ -47,9 +47,8 @@ def _fold(module: nn.Module) -> None:
     """The trace only finds the pairs. The module keeps its own code and hooks."""
     if not any(type(layer) in _NORMS for child in module.children() for layer in child.modules()):
         return
-    shared = {id(tensor): tensor for tensor in (*module.parameters(), *module.buffers())}
-    try:  # On a copy, since a backbone's hooks keep what passes through them.
-        graph = _Tracer().trace(deepcopy(module, shared).eval())
+    try:
+        graph = _Tracer().trace(copy_to_trace(module).eval())
     except Exception:  # Its code depends on values, but its parts' may not.
         for child in module.children():
             _fold(child)
