@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, fx, nn
 
-from reidkit.fused.rewriting import Chain, layer_of, rewrite
+from reidkit.fused.rewriting import Chain, is_ordinary_convolution, layer_of, rewrite
 
 
 def fuse_for_inference(network: nn.Module) -> None:
@@ -23,10 +23,9 @@ def _edit(graph: fx.Graph) -> bool:
 
 def _is_plain(layer: Any) -> bool:
     """The kinds for which cuDNN has quick fused kernels."""
-    if type(layer) is not nn.Conv2d or layer.bias is None or isinstance(layer.padding, str):
+    if not is_ordinary_convolution(layer) or layer.bias is None:
         return False
-    is_aligned = layer.in_channels % 8 == layer.out_channels % 8 == 0
-    return is_aligned and (layer.groups, layer.dilation, layer.padding_mode) == (1, (1, 1), "zeros")
+    return bool(layer.in_channels % 8 == layer.out_channels % 8 == 0)
 
 
 def _convolve_and_rectify(layer: Any, maps: Tensor, residual: Tensor | None) -> Tensor:

@@ -47,6 +47,13 @@ def layer_of(node: fx.Node) -> Any:
     return owner.get_submodule(str(node.target)) if owner and node.op == "call_module" else None
 
 
+def is_ordinary_convolution(layer: Any) -> bool:
+    """Whether its weights, stride and padding say all about it."""
+    if type(layer) is not nn.Conv2d or isinstance(layer.padding, str):
+        return False
+    return (layer.groups, layer.dilation, layer.padding_mode) == (1, (1, 1), "zeros")
+
+
 class Chain(NamedTuple):
     """A layer, with the sum and the ReLU that alone follow it."""
 

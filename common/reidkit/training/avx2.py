@@ -11,6 +11,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from reidkit.fused.rewriting import is_ordinary_convolution
+
 _ELEMENTS_AT_ONCE = 2**22
 
 
@@ -23,11 +25,7 @@ def avoid_slow_kernels(network: nn.Module) -> None:
     for layer in layers:
         if layer.groups > 1 and max(layer.dilation) > 2:
             layer._conv_forward = partial(_with_channels_first, layer)
-        elif (
-            (layer.groups, layer.dilation, layer.padding_mode) == (1, (1, 1), "zeros")
-            and not isinstance(layer.padding, str)
-            and layer.in_channels >= 16
-        ):
+        elif is_ordinary_convolution(layer) and layer.in_channels >= 16:
             layer._conv_forward = partial(_with_cheaper_gradient, layer)
 
 
