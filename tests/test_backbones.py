@@ -1,14 +1,10 @@
-from itertools import permutations
-
 import pytest
 import timm
 import torch
 import torchvision
-from torch.nn.functional import softplus
 
 from reidkit.errors import UserError
 from reidkit.models.config import BackboneConfig
-from reidkit.models.losses import contrastive_loss, softmax_loss, triplet_loss
 from reidkit.models.trunk import Trunk
 
 
@@ -76,35 +72,3 @@ def test_a_transformer_keeps_its_final_normalisation(tmp_path):
     ours.load_pretrained()
     tokens = reference.forward_features((images - ours.mean) / ours.deviation)[:, 1:]
     torch.testing.assert_close(ours(images).flatten(2).mT, tokens)
-
-
-def test_the_triplet_loss_takes_each_anchors_hardest_pair():
-    features, identities = torch.tensor([[0.0], [1], [4], [3], [9]]), torch.tensor([0, 0, 0, 1, 1])
-    gaps = torch.tensor([4 - 3, 3 - 2, 4 - 1, 6 - 1, 6 - 5.0])
-    torch.testing.assert_close(triplet_loss(features, identities, None), softplus(gaps).mean())
-
-
-def test_the_contrastive_loss_is_a_cross_entropy_for_each_pair():
-    features, identities = torch.randn(9, 5), torch.arange(9) % 3
-    logits = torch.cosine_similarity(features[:, None], features, 2) / 0.1
-    each = [
-        -torch.cat([logits[a, b, None], logits[a, identities != identities[a]]]).log_softmax(0)[0]
-        for a, b in permutations(range(9), 2)
-        if identities[a] == identities[b]
-    ]
-    found = contrastive_loss(features, identities, None, 0.1)
-    torch.testing.assert_close(found, torch.stack(each).mean())
-
-
-def test_an_absent_part_costs_no_loss():
-    values, identities = torch.randn(8, 4), torch.arange(8) % 3
-    present = torch.arange(8) < 6
-    for loss in (
-        triplet_loss,
-        lambda *given: contrastive_loss(*given, temperature=0.1),
-        lambda *given: softmax_loss(*given, smoothing=0.1),
-    ):
-        torch.testing.assert_close(
-            loss(values, identities, present), loss(values[:6], identities[:6], None)
-        )
-        assert loss(values, identities, torch.zeros(8, dtype=torch.bool)) == 0

@@ -66,6 +66,7 @@ class AugmentConfig(Settings):
     tint: Fraction = 0
     """The largest relative change of each colour channel."""
     occlude: Fraction = 0
-    """The chance that another image covers 30 to 50% of this one, from one side."""
+    """The chance that another image covers 30 to 50% of this one, from one side. The triplet and
+    contrastive losses leave such an image out."""
     erase: Fraction = 0
     """The chance that a rectangle of 2 to 40% of the image is filled with noise."""

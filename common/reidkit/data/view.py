@@ -48,6 +48,13 @@ class View:
         (a, b), (c, d) = (row.unbind(1) for row in self.linear.unbind(1))
         return a * d < b * c
 
+    @property
+    def is_covered(self) -> Tensor:
+        """[B]."""
+        if self.covered is None:
+            return torch.zeros_like(self.offset[:, 0], dtype=torch.bool)
+        return self.covered.flatten(1).any(1)
+
     def flipped(self) -> "View":
         return replace(self, linear=torch.stack([-self.linear[..., 0], self.linear[..., 1]], 2))
 

@@ -122,15 +122,18 @@ class ReidTask(Task[ReidConfig, Embedder]):
             for name, head in pipeline.network(view).items()
         }
         identities, config = whole_batch(batch["identities"]), self.config.loss
-        losses = {}
+        # A cover shows another person of the batch, who would be the nearest stranger. The
+        # triplet loss could then only shrink the features, so covered images are in no pair.
+        alone, losses = whole_batch(~view.is_covered), {}
         for name, (logits, features, present, compared) in heads.items():
             losses[name] = softmax_loss(logits, identities, present, config.label_smoothing)
+            paired = alone if present is None else alone & present
             if config.triplet and features is not None:
-                triplet = triplet_loss(features, identities, present)
+                triplet = triplet_loss(features, identities, paired)
                 losses[f"{name} triplet"] = config.triplet * triplet
             compared = features if compared is None else compared
             if config.contrastive and compared is not None:
-                contrastive = contrastive_loss(compared, identities, present, config.temperature)
+                contrastive = contrastive_loss(compared, identities, paired, config.temperature)
                 losses[f"{name} contrastive"] = config.contrastive * contrastive
         return losses | pipeline.network.losses(heads, identities)
 
