@@ -32,15 +32,21 @@ class BMPP(ReidModel):
         self.dropout = nn.Dropout(config.dropout)
 
     def forward(self, view: View) -> dict[str, Head]:
-        """One softmax on the concatenation, whose logits are the sum of each vector's."""
+        """One softmax on the concatenation, whose logits are the sum of each vector's.
+
+        By part, they are the mean over the vectors that the image shows.
+        """
         vectors, present = self.vectors(view)
         seen = dict(zip(PARTS, present.unbind(1), strict=True))
         heads = {
             name: neck(self.dropout(vectors[name]), seen.get(name))._replace(features=vectors[name])
             for name, neck in self.necks.items()
         }
-        logits = torch.stack([heads[name].logits for name in self.described]).sum(0)
-        joined = Head(logits, torch.cat([vectors[name] for name in self.described], 1))
+        logits = torch.stack([heads[name].logits for name in self.described], 1)
+        if self.config.by_part:
+            # A sum of six heads that each fit smoothed labels is too sure to fit them too.
+            logits = logits * F.normalize(self._visible(present), p=1)[..., None]
+        joined = Head(logits.sum(1), torch.cat([vectors[name] for name in self.described], 1))
         return {"joined": joined} | (heads if self.config.branch_heads else {})
 
     def embed(self, view: View) -> Descriptor:
@@ -49,9 +55,7 @@ class BMPP(ReidModel):
         blocks = [
             self.get_submodule(f"necks.{name}.norm")(vectors[name]) for name in self.described
         ]
-        if not self.config.by_part:
-            return Descriptor(blocks, present)
-        return Descriptor(blocks, present, F.pad(present.float(), (len(blocks) - 4, 0), value=1))
+        return Descriptor(blocks, present, self._visible(present) if self.config.by_part else None)
 
     def join(self, blocks: list[Tensor]) -> Tensor:
         """The concatenation: [B, 4096] on Xception."""
@@ -68,3 +72,7 @@ class BMPP(ReidModel):
         vectors = dict(zip(("global", "foreground", *PARTS), pooled.unbind(1), strict=True))
         vectors["maximum"] = elementwise_maximum(pooled[:, 2:], areas > 0)
         return vectors, areas >= self.config.min_area
+
+    def _visible(self, present: Tensor) -> Tensor:
+        """[B, described]: the parts that are `present`, after the vectors that always are."""
+        return F.pad(present.float(), (len(self.described) - len(PARTS), 0), value=1)

@@ -92,6 +92,17 @@ def test_the_descriptor_is_the_fused_foreground_then_the_fused_maximum(seed, fli
     )
 
 
+def test_by_part_the_joined_logits_are_the_mean_over_what_an_image_shows():
+    config = BMPPConfig(type="bmpp:BMPP", size=(64, 32), by_part=True, branch_heads=True, **TINY)
+    masks = torch.full((2, 5, 16, 8), 51)
+    masks[0, 4] = 0
+    heads = BMPP(config, 3)(View.of(torch.randint(256, (2, 3, 64, 32)), masks))
+    joined, *each = (head.logits for head in heads.values())
+    assert list(heads)[-1] == "shoes"
+    torch.testing.assert_close(joined[0], sum(each[:-1])[0] / 4)
+    torch.testing.assert_close(joined[1], sum(each)[1] / 5)
+
+
 @pytest.mark.parametrize("backbone", ["legacy_xception", "inception_v3", "resnet50", "resnet152"])
 def test_the_classifier_has_the_papers_layers_on_every_backbone(backbone):
     with torch.device("meta"):
