@@ -33,22 +33,32 @@ def main() -> None:
     from reidkit.runs.evaluate import environment
     from reidkit.runs.folder import read_json
 
+    if not (names := list(filter(re.compile(arguments.only).search, CASES))):
+        parser.error("--only matches none of these cases:\n" + "\n".join(CASES))
     setting = Setting(arguments.device, arguments.data, arguments.size == "small")
     facts = {"size": arguments.size, **environment(choose_device(arguments.device))}
     earlier = read_json(arguments.out) if arguments.out and arguments.out.exists() else {}
     if earlier and facts != {key: earlier.get(key) for key in facts}:
         parser.error(f"{arguments.out} holds figures of another size, machine or version")
-    results = earlier.get("cases", {})
+    results, failed = earlier.get("cases", {}), []
     processes = multiprocessing.get_context("forkserver")
     processes.set_forkserver_preload(["benchmark_cases"])  # Imports torch once for all cases.
     with tempfile.TemporaryDirectory() as os.environ["REIDKIT_CACHE"]:
-        for name in filter(re.compile(arguments.only).search, CASES):
-            with ProcessPoolExecutor(1, processes) as process:
-                results[name] = process.submit(run_case, name, setting).result()
+        for name in names:
+            try:
+                with ProcessPoolExecutor(1, processes) as process:
+                    results[name] = process.submit(run_case, name, setting).result()
+            except Exception as error:  # A small card lacks the memory for some cases.
+                print(f"{name:44}{type(error).__name__}: {error}", file=sys.stderr)
+                failed.append(name)
+                continue
             figures = "  ".join(f"{key} {value:,}" for key, value in results[name].items())
             print(f"{name:44}{figures}", flush=True)
             if arguments.out:
-                write_json(arguments.out, facts | {"cases": results})
+                in_order = {name: results[name] for name in CASES if name in results}
+                write_json(arguments.out, facts | {"cases": in_order})
+    if failed:
+        sys.exit(f"Not timed: {'; '.join(failed)}")
 
 
 if __name__ == "__main__":

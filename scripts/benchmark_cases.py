@@ -227,6 +227,7 @@ def _padp(backbone: str) -> tuple[str, ...]:
     return "padp/market1501", f"model.backbone={backbone}"
 
 
+_VIT = "model={backbone: vit_small_patch14_dinov2, size: [252, 126], last_stride: 2, gem: 1}"
 _MARKET = partial(scoring, queries=3_368, gallery=15_913)
 _MSMT = partial(scoring, queries=11_659, gallery=82_161)
 CASES: dict[str, Callable[[Setting], Figures]] = {
@@ -234,6 +235,9 @@ CASES: dict[str, Callable[[Setting], Figures]] = {
     "start: a config error": partial(start_up, arguments="train bmpp/market1501 sed=1 --out x"),
     **{f"decode: {n:,} images": partial(decoding, count=n) for n in (32_217, 322_170)},
     "step: baseline resnet50": partial(training, config=("baseline/market1501",)),
+    "step: baseline ViT-S/14": partial(training, config=("baseline/market1501", _VIT)),
+    "step: strong PADP resnet50": partial(training, config=("padp/market1501_strong",)),
+    "step: strong BMPP resnet50": partial(training, config=("bmpp/market1501_strong",)),
     **{
         f"step: PADP {name}": partial(training, config=_padp(name))
         for name in ("resnet18", "resnet34", "resnet50", "densenet121", "inception_v3", "vgg19_bn")
