@@ -1,4 +1,4 @@
-"""Muon, the heads' rate, a growing resolution, and the detours for AVX2."""
+"""Muon, the heads' rate, a growing resolution, and the detours for CPUs."""
 
 from copy import deepcopy
 
@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
 
+from reidkit.fused.dilation import undilate
 from reidkit.models.trunk import Trunk
 from reidkit.runs.config import load_config
 from reidkit.training import avx2
@@ -121,8 +122,8 @@ def pairs(lowest, highest):
     return st.tuples(*[st.integers(lowest, highest)] * 2)
 
 
-def assert_the_detour_changes_nothing(theirs, size):
-    avx2.avoid_slow_kernels(ours := deepcopy(theirs))
+def assert_the_detour_changes_nothing(detour, theirs, size):
+    detour(ours := deepcopy(theirs))
     assert "_conv_forward" in vars(ours)
     maps = torch.randn(3, 16, *size).to(memory_format=torch.channels_last).requires_grad_()
     upstream = torch.randn_like(theirs(maps))
@@ -138,9 +139,32 @@ def test_matrix_gradients_are_torchs(kernel, stride, padding, size, bias, at_onc
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(avx2, "_ELEMENTS_AT_ONCE", 2**at_once)
         layer = nn.Conv2d(16, 128, kernel, stride, padding, bias=bias)
-        assert_the_detour_changes_nothing(layer, size)
+        assert_the_detour_changes_nothing(avx2.avoid_slow_kernels, layer, size)
 
 
-def test_a_dilated_depthwise_convolution_is_torchs():
-    layer = nn.Conv2d(16, 16, 3, padding=6, dilation=6, groups=16)
-    assert_the_detour_changes_nothing(layer, (9, 14))
+@given(pairs(2, 18), pairs(1, 20), st.sampled_from([16, 32]), st.booleans())
+def test_a_dilated_depthwise_convolution_is_torchs(dilation, size, outputs, bias):
+    layer = nn.Conv2d(16, outputs, 3, padding=dilation, dilation=dilation, groups=16, bias=bias)
+    assert_the_detour_changes_nothing(undilate, layer, size)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"kernel_size": 5}, {"stride": 2}, {"padding": 0}, {"groups": 4}, {"padding_mode": "reflect"}],
+)
+def test_other_dilated_convolutions_stay_right(change):
+    usual = {"kernel_size": 3, "padding": 2, "dilation": 2, "groups": 16}
+    layer, maps = nn.Conv2d(16, 16, **usual | change), torch.randn(2, 16, 11, 12)
+    expected = layer(maps)
+    undilate(layer)
+    torch.testing.assert_close(layer(maps), expected)
+
+
+def test_an_export_keeps_the_dilated_convolution():
+    layer, maps = nn.Conv2d(4, 4, 3, padding=2, dilation=2, groups=4), torch.randn(2, 4, 7, 5)
+    expected = layer(maps)
+    undilate(layer)
+    program = torch.export.export(layer, (maps,))
+    calls = [node.target for node in program.graph.nodes if node.op == "call_function"]
+    assert calls == [torch.ops.aten.conv2d.default]
+    torch.testing.assert_close(program.module()(maps), expected)

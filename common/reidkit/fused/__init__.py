@@ -1,1 +1,1 @@
-"""Layers joined on a GPU, so that a feature map makes fewer trips through memory."""
+"""Quicker forms of layers: joined on a GPU, for fewer trips through memory, or undilated."""

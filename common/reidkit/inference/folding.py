@@ -11,6 +11,7 @@ from torch import fx, nn
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
 from reidkit.devices import device_of
+from reidkit.fused.dilation import undilate
 from reidkit.fused.for_inference import fuse_for_inference
 from reidkit.fused.rewriting import copy_to_trace
 from reidkit.models.contracts import ReidModel
@@ -23,7 +24,9 @@ _CONVOLUTIONS, _NORMS = (nn.Conv2d, Conv2dSame), (nn.BatchNorm2d, BatchNormAct2d
 def finalise(network: nn.Module) -> None:
     """The quickest form of `network` on the device where it is."""
     fold_batch_norm(network)
-    if device_of(network).type == "cuda" and torch.version.cuda:  # ROCm has no cuDNN.
+    if device_of(network).type == "cpu":
+        undilate(network)
+    elif torch.version.cuda:  # ROCm has no cuDNN.
         fuse_for_inference(network)
 
 

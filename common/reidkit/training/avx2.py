@@ -1,7 +1,6 @@
-"""Detours around oneDNN's slow channels-last kernels, for processors with AVX2 and no more.
+"""A detour around oneDNN's weight gradient, for processors with AVX2 and no more.
 
-There, a convolution's weight gradient takes up to five times as long as its forward pass, and a
-widely dilated depthwise convolution three times as long as with the channels first.
+There, with the channels last, it takes up to five times as long as the forward pass.
 """
 
 from functools import partial
@@ -23,18 +22,8 @@ def is_avx2(device: torch.device) -> bool:
 def avoid_slow_kernels(network: nn.Module) -> None:
     layers: list[Any] = [layer for layer in network.modules() if type(layer) is nn.Conv2d]
     for layer in layers:
-        if layer.groups > 1 and max(layer.dilation) > 2:
-            layer._conv_forward = partial(_with_channels_first, layer)
-        elif is_ordinary_convolution(layer) and layer.in_channels >= 16:
+        if is_ordinary_convolution(layer) and layer.in_channels >= 16:
             layer._conv_forward = partial(_with_cheaper_gradient, layer)
-
-
-def _with_channels_first(
-    layer: nn.Conv2d, maps: Tensor, weight: Tensor, bias: Tensor | None
-) -> Tensor:
-    weight = weight.clone(memory_format=torch.contiguous_format)
-    output: Tensor = nn.Conv2d._conv_forward(layer, maps.contiguous(), weight, bias)
-    return output.contiguous(memory_format=torch.channels_last)
 
 
 def _with_cheaper_gradient(

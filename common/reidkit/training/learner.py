@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from reidkit.data.feeding import Batch
 from reidkit.devices import autocast, device_of, training_dtype
+from reidkit.fused.dilation import undilate
 from reidkit.parallel import from_each, rank, world
 from reidkit.training.avx2 import avoid_slow_kernels, is_avx2
 from reidkit.training.config import TrainingConfig
@@ -27,6 +28,8 @@ class Learner:
         if config.train.freeze_batch_norm:
             freeze_batch_norm(network)
         self.captures = config.train.graph and self.device.type == "cuda" and world() == 1
+        if self.device.type == "cpu":
+            undilate(network)
         if is_avx2(self.device):
             avoid_slow_kernels(network)
         self._config = config.optimizer
