@@ -62,13 +62,14 @@ def seconds(work: Callable[[], object], at_least: float = 0) -> float:
     return (now() - start) / calls
 
 
-def milliseconds(step: Callable[[], object]) -> float:
-    """The median of three spells, so that one disturbance does not count."""
-    return 1e3 * median(seconds(step, _spell()) for _ in range(3))
+def milliseconds(steps: dict[str, Callable[[], object]]) -> Figures:
+    """The median of five spells. The steps take turns, so that a busy machine slows all alike."""
+    turns = [{name: seconds(step, _spell()) for name, step in steps.items()} for _ in range(5)]
+    return {name: 1e3 * median(turn[name] for turn in turns) for name in steps}
 
 
 def _spell() -> float:
-    return 0.25 if torch.cuda.is_initialized() else 1.5
+    return 0.25 if torch.cuda.is_initialized() else 1
 
 
 def peak_memory(device: torch.device) -> Callable[[], Figures]:
@@ -140,18 +141,23 @@ def training(setting: Setting, config: tuple[str, ...], small_batch: int = 8) ->
     step = fastest_step(learner, feed(next(batches)), run.train)
     step(feed(next(batches)))
     figures = {"batch": run.train.batch_size, "first step s": time.perf_counter() - started}
-    figures |= {"ms": milliseconds(lambda: step(feed(next(batches)))), **memory()}
+    step(feed(next(batches)))  # The first with the optimiser's state beside the activations.
+    figures |= memory()
+    plain = _plain(setting, config, run, split)
+    seconds(plain, _spell())
+    return figures | milliseconds({"ms": lambda: step(feed(next(batches))), "plain ms": plain})
 
-    model = _job(setting, *config)[1]
+
+def _plain(
+    setting: Setting, config: tuple[str, ...], run: RunConfig, split: Split
+) -> Callable[[], object]:
+    task, model = _job(setting, *config)
     task.config = run.model_copy(update={"augment": AugmentConfig(flip=0)})
     size = (
         model.pipeline.size if isinstance(model.pipeline, Embedder) else split["images"].shape[2:]
     )
     loss, paths = partial(task.loss, model.pipeline), task.dataset.paths("train")
-    plain = plain_step(model.pipeline.network, loss, paths, split, size, run)
-    seconds(plain)
-    seconds(plain, _spell())
-    return figures | {"plain ms": milliseconds(plain)}
+    return plain_step(model.pipeline.network, loss, paths, split, size, run)
 
 
 def frozen_pass(setting: Setting, config: str) -> Figures:
@@ -173,7 +179,7 @@ def frozen_pass(setting: Setting, config: str) -> Figures:
     memory = peak_memory(pipeline.device)
     with inferring(pipeline):
         work()
-        return {"images/s": batch / seconds(work, 2 * _spell()), **memory()}
+        return {"images/s": batch / seconds(work, 3 * _spell()), **memory()}
 
 
 def embedding(setting: Setting) -> Figures:

@@ -117,8 +117,8 @@ def benchmark(result: dict[str, Any]) -> str:
     groups: dict[tuple[str, ...], list[list[object]]] = {}
     for name, figures in result["cases"].items():
         groups.setdefault(tuple(figures), []).append([name, *(f"{v:,}" for v in figures.values())])
-    versions = f"{result['hardware']}; torch {result['versions']['torch']}.\n"
-    return "\n".join([versions, *(markdown(["", *units], rows) for units, rows in groups.items())])
+    setting = "{hardware}; torch {versions[torch]}; steps in {precision}.\n".format_map(result)
+    return "\n".join([setting, *(markdown(["", *units], rows) for units, rows in groups.items())])
 
 
 def render(kind: str, name: str) -> str:
