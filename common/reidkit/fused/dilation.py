@@ -27,16 +27,16 @@ def _on_tiles(
     images, channels, *size = maps.shape
     if torch.compiler.is_exporting():  # Other runtimes have kernels of their own.
         return F.conv2d(maps, weight, bias, padding=dilation, dilation=dilation, groups=channels)
-    (rows, height), (columns, width) = map(_tiled, size, dilation)
-    places = (rows[:, None] * width + columns).flatten().to(maps.device)
+    (rows, height), (columns, width) = map(partial(_tiled, maps.device), size, dilation)
+    places = (rows[:, None] * width + columns).flatten()
     tiles = maps.new_zeros(images, height * width, channels).index_copy_(1, places, _pixels(maps))
     sums = F.conv2d(_maps(tiles, height), weight, bias, padding=1, groups=channels)
     return _maps(_pixels(sums).index_select(1, places), size[0])
 
 
-def _tiled(length: int, dilation: int) -> tuple[Tensor, int]:
+def _tiled(device: torch.device, length: int, dilation: int) -> tuple[Tensor, int]:
     """Where each pixel of one axis goes, and the axis's new length."""
-    pixel = torch.arange(length)
+    pixel = torch.arange(length, device=device)
     tile, (shortest, longer_tiles) = pixel % dilation, divmod(length, dilation)
     start = tile * (shortest + 1) + tile.clamp(max=longer_tiles)
     return start + pixel // dilation, length + min(length, dilation) - 1
