@@ -1,10 +1,11 @@
 from itertools import permutations
 
+import pytest
 import torch
 from torch.nn.functional import softplus
 
 from reidkit.data.feeding import Feeder
-from reidkit.models.losses import contrastive_loss, softmax_loss, triplet_loss
+from reidkit.models.losses import UNCOVERED, contrastive_loss, softmax_loss, triplet_loss
 from reidkit.runs.config import load_config
 from reidkit.runs.model_file import Model
 from reidkit.runs.plan import open_task
@@ -42,18 +43,43 @@ def test_an_absent_part_costs_no_loss():
         assert loss(values, identities, torch.zeros(8, dtype=torch.bool)) == 0
 
 
-def test_a_covered_image_has_a_softmax_loss_but_is_in_no_pair():
-    task = open_task(load_config("smoke/baseline", ["augment.occlude=0.4", "loss.contrastive=1"]))
+@pytest.mark.parametrize("seed", range(5))
+def test_a_covered_image_looks_among_clear_ones_and_not_at_its_covers_person(seed):
+    torch.manual_seed(seed)
+    features, identities = torch.randn(16, 5), torch.arange(16) // 4
+    covers = torch.randint(4, (16,)).where(torch.rand(16) < 0.4, UNCOVERED)
+    distances = torch.cdist(features, features)
+    logits = torch.cosine_similarity(features[:, None], features, 2) / 0.1
+    triplets, contrasts = [], []
+    for a in range(16):
+        clear = [b for b in range(16) if b != a and covers[b] == UNCOVERED]
+        matches = [b for b in clear if identities[b] == identities[a]]
+        others = [b for b in clear if identities[b] not in (identities[a], covers[a])]
+        if matches:
+            triplets.append(softplus(distances[a, matches].max() - distances[a, others].min()))
+        contrasts += [-logits[a, [b, *others]].log_softmax(0)[0] for b in matches]
+    found = triplet_loss(features, identities, None, covers)
+    torch.testing.assert_close(found, torch.stack(triplets).mean())
+    found = contrastive_loss(features, identities, None, 0.1, covers)
+    torch.testing.assert_close(found, torch.stack(contrasts).mean())
+
+
+def test_the_losses_are_told_whose_pixels_cover_each_image():
+    overrides = ["augment={occlude: 0.4, erase: 0, colour: 0}", "loss.contrastive=1"]
+    task = open_task(load_config("smoke/baseline", overrides))
     pipeline, calls = Model.assemble(task.config, task.people(), {}).pipeline, []
     pipeline.network.register_forward_hook(lambda _, views, heads: calls.append((*views, heads)))
     batch = Feeder(task.training_data(pipeline), pipeline.device)(next(task.batches(24)))
+    identities = batch["identities"]
+    batch["images"] = identities.byte().view(-1, 1, 1, 1).expand_as(batch["images"])
     losses = task.loss(pipeline, batch)
-    ((view, heads),), identities = calls, batch["identities"]
-    head, clear = heads["global"], view.covered.sum((1, 2, 3)) == 0
-    assert 8 < clear.sum() < 20
+    ((view, heads),) = calls
+    covers = (view.pixels * 255).round().long().where(view.covered, UNCOVERED).amax((1, 2, 3))
+    assert 8 < (covers == UNCOVERED).sum() < 20
+    head = heads["global"]
     expected = {
         "global": softmax_loss(head.logits, identities, None, 0.1),
-        "global triplet": triplet_loss(head.features[clear], identities[clear], None),
-        "global contrastive": contrastive_loss(head.compared[clear], identities[clear], None, 0.1),
+        "global triplet": triplet_loss(head.features, identities, None, covers),
+        "global contrastive": contrastive_loss(head.compared, identities, None, 0.1, covers),
     }
     torch.testing.assert_close(losses, expected)

@@ -12,10 +12,15 @@ rows:
   - {name: "Baseline, trained without covers", config: baseline/market1501, set: &bare [augment.occlude=0]}
   - {name: Baseline, config: baseline/market1501}
   - {name: PADP, config: padp/market1501_strong}
+  - {name: "PADP, part weight 0.5", config: padp/market1501_strong, evaluate: [model.part_weight=0.5]}
   - {name: BMPP, config: bmpp/market1501_strong}
+  - {name: "Baseline, contrastive", config: baseline/market1501, set: &contrastive ["loss={triplet: 0, contrastive: 1}"]}
+  - {name: "PADP, contrastive", config: padp/market1501_strong, set: *contrastive}
   - {name: "Baseline, trained without covers, occluded", config: baseline/market1501, set: *bare, evaluate: &occluded [test.occlude=true]}
   - {name: "Baseline, occluded", config: baseline/market1501, evaluate: *occluded}
   - {name: "PADP, occluded", config: padp/market1501_strong, evaluate: *occluded}
+  - {name: "PADP, occluded, part weight 0.5", config: padp/market1501_strong, evaluate: [test.occlude=true, model.part_weight=0.5]}
   - {name: "PADP, occluded, whole vectors", config: padp/market1501_strong, evaluate: [test.occlude=true, model.by_part=false]}
   - {name: "BMPP, occluded", config: bmpp/market1501_strong, evaluate: *occluded}
-  - {name: "BMPP, occluded, no part counted as missing", config: bmpp/market1501_strong, evaluate: [test.occlude=true, model.min_area=0]}
+  - {name: "Baseline, contrastive, occluded", config: baseline/market1501, set: *contrastive, evaluate: *occluded}
+  - {name: "PADP, contrastive, occluded", config: padp/market1501_strong, set: *contrastive, evaluate: *occluded}

@@ -85,10 +85,15 @@ def cover(view: View, chosen: Tensor, draws: Tensor) -> View:
         ]
 
     covered = hidden(view.pixels)
-    # Half a batch away is another person, also where identities come in runs.
-    pixels = torch.where(covered, view.pixels.roll(len(chosen) // 2, 0), view.pixels)
+    pixels = torch.where(covered, of_covers(view.pixels), view.pixels)
     masks = None if view.masks is None else background_outside(view.masks, ~hidden(view.masks))
     return replace(view, pixels=pixels, masks=masks, covered=covered)
+
+
+def of_covers(values: Tensor) -> Tensor:
+    """For each image, the `values` [B, …] of the one that would cover it."""
+    # Half a batch away is another person, also where identities come in runs.
+    return values.roll(len(values) // 2, 0)
 
 
 def erase(pixels: Tensor, chosen: Tensor, draws: Tensor) -> Tensor:

@@ -67,6 +67,6 @@ class AugmentConfig(Settings):
     """The largest relative change of each colour channel."""
     occlude: Fraction = 0
     """The chance that another image covers 30 to 50% of this one, from one side. The triplet and
-    contrastive losses leave such an image out."""
+    contrastive losses take such an image only as an anchor."""
     erase: Fraction = 0
     """The chance that a rectangle of 2 to 40% of the image is filled with noise."""

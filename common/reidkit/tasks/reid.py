@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from reidkit.data.augment import augment
+from reidkit.data.augment import augment, of_covers
 from reidkit.data.cache import Array, Cached
 from reidkit.data.datasets import ReidDataset, Sample, draw_queries
 from reidkit.data.discovery import find_reid
@@ -23,7 +23,7 @@ from reidkit.files import digest
 from reidkit.inference.embedder import Embedder
 from reidkit.metrics.retrieval import Scores
 from reidkit.models.contracts import Head
-from reidkit.models.losses import contrastive_loss, softmax_loss, triplet_loss
+from reidkit.models.losses import UNCOVERED, contrastive_loss, softmax_loss, triplet_loss
 from reidkit.parallel import whole_batch
 from reidkit.tasks.config import ReidConfig
 from reidkit.tasks.embedding import prepare, prepared_batches
@@ -122,18 +122,18 @@ class ReidTask(Task[ReidConfig, Embedder]):
             for name, head in pipeline.network(view).items()
         }
         identities, config = whole_batch(batch["identities"]), self.config.loss
-        # A cover shows another person of the batch, who would be the nearest stranger. The
-        # triplet loss could then only shrink the features, so covered images are in no pair.
-        alone, losses = whole_batch(~view.is_covered), {}
+        covers = whole_batch(of_covers(batch["identities"]).where(view.is_covered, UNCOVERED))
+        losses = {}
         for name, (logits, features, present, compared) in heads.items():
             losses[name] = softmax_loss(logits, identities, present, config.label_smoothing)
-            paired = alone if present is None else alone & present
             if config.triplet and features is not None:
-                triplet = triplet_loss(features, identities, paired)
+                triplet = triplet_loss(features, identities, present, covers)
                 losses[f"{name} triplet"] = config.triplet * triplet
             compared = features if compared is None else compared
             if config.contrastive and compared is not None:
-                contrastive = contrastive_loss(compared, identities, paired, config.temperature)
+                contrastive = contrastive_loss(
+                    compared, identities, present, config.temperature, covers
+                )
                 losses[f"{name} contrastive"] = config.contrastive * contrastive
         return losses | pipeline.network.losses(heads, identities)
 
