@@ -28,7 +28,7 @@ def main() -> None:
     )
 
     from benchmark_cases import CASES, Setting, run_case
-    from reidkit.devices import choose_device, training_dtype
+    from reidkit.devices import choose_device, compute_dtype
     from reidkit.files import write_json
     from reidkit.runs.evaluate import environment
     from reidkit.runs.folder import read_json
@@ -37,7 +37,7 @@ def main() -> None:
         parser.error("--only matches none of these cases:\n" + "\n".join(CASES))
     setting = Setting(arguments.device, arguments.data, arguments.size == "small")
     device = choose_device(arguments.device)
-    precision = str(training_dtype(device)).removeprefix("torch.")
+    precision = str(compute_dtype(device)).removeprefix("torch.")
     facts = {"size": arguments.size, "precision": precision, **environment(device)}
     earlier = read_json(arguments.out) if arguments.out and arguments.out.exists() else {}
     if earlier and facts != {key: earlier.get(key) for key in facts}:

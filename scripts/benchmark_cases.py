@@ -21,7 +21,7 @@ from reidkit.data.discovery import find_reid
 from reidkit.data.feeding import Feeder, Split
 from reidkit.data.images import decode
 from reidkit.data.labels import SCHEMES
-from reidkit.devices import choose_device, inference_batch, inferring, place
+from reidkit.devices import choose_device, inference_batch, place
 from reidkit.inference.embedder import Embedder
 from reidkit.inference.folding import finalise
 from reidkit.inference.parser import Parser
@@ -177,7 +177,7 @@ def frozen_pass(setting: Setting, config: str) -> Figures:
         return pipeline(images / 255).cpu()
 
     memory = peak_memory(pipeline.device)
-    with inferring(pipeline):
+    with pipeline.inferring():
         work()
         return {"images/s": batch / seconds(work, 3 * _spell()), **memory()}
 

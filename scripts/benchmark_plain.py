@@ -17,7 +17,7 @@ from torchvision.transforms import v2
 
 from reidkit.data.config import AugmentConfig
 from reidkit.data.feeding import Batch, Split
-from reidkit.devices import autocast, device_of, training_dtype
+from reidkit.devices import autocast, compute_dtype, device_of
 from reidkit.runs.config import RunConfig
 
 
@@ -59,7 +59,7 @@ def plain_step(
     """`loss` must not augment. `rest` has the masks, labels or identities."""
     network.to(memory_format=torch.contiguous_format)
     device, workers = device_of(network), min(8, os.cpu_count() or 1)
-    files, dtype = _Files(paths, rest, size, config.augment), training_dtype(device)
+    files, dtype = _Files(paths, rest, size, config.augment), compute_dtype(device)
     loader = DataLoader(
         files,
         config.train.batch_size,

@@ -117,7 +117,7 @@ def benchmark(result: dict[str, Any]) -> str:
     groups: dict[tuple[str, ...], list[list[object]]] = {}
     for name, figures in result["cases"].items():
         groups.setdefault(tuple(figures), []).append([name, *(f"{v:,}" for v in figures.values())])
-    setting = "{hardware}; torch {versions[torch]}; steps in {precision}.\n".format_map(result)
+    setting = "{hardware}; torch {versions[torch]}; {precision}.\n".format_map(result)
     return "\n".join([setting, *(markdown(["", *units], rows) for units, rows in groups.items())])
 
 

@@ -151,7 +151,7 @@ def test_no_tensor_is_made_on_the_default_device(job, name):
 def test_bf16_gives_nearly_the_fp32_loss(job, monkeypatch, name):
     trainee, batches, *_ = job(name, "train.precision=fp32")
     exact = total(trainee.step(batches[0]))
-    monkeypatch.setattr(learner, "training_dtype", lambda _: torch.bfloat16)
+    monkeypatch.setattr(learner, "compute_dtype", lambda *_: torch.bfloat16)
     trainee, batches, *_ = job(name)
     assert total(trainee.step(batches[0])) == pytest.approx(exact, rel=0.1)
     assert trainee.is_finite()

@@ -12,7 +12,7 @@ from torch import nn
 pytest.importorskip("triton", None if torch.cuda.is_available() else "3.7")
 
 from padp import UNetConfig
-from reidkit.devices import autocast, inferring, place
+from reidkit.devices import autocast, compute_dtype, place
 from reidkit.fused import for_training
 from reidkit.fused.batch_norm import batch_norm
 from reidkit.fused.for_inference import fuse_for_inference
@@ -227,7 +227,7 @@ def test_mixed_precision_gives_fp32_gradients_of_bf16_convolutions(calls):
 def test_fused_inference_keeps_the_features_also_in_a_copy(backbone):
     network, images = unsettled(trunk(backbone)), torch.rand(4, 3, 80, 80, device=DEVICE)
     fold_batch_norm(network)
-    with inferring(network):
+    with torch.no_grad(), autocast(DEVICE, compute_dtype(DEVICE)):
         expected = network(images)
         fuse_for_inference(network)
         assert any("forward" in vars(each) for each in network.modules())

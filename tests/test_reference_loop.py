@@ -57,6 +57,7 @@ def test_training_and_embedding_give_a_plain_loops_losses_and_features(tmp_path)
     """SGD stands in for Adam, whose first steps turn the rounding of a gradient into its sign."""
     settings = [
         "device=cpu",
+        "inference_precision=fp32",
         "data.root=generated:6",
         f"model={{backbone: resnet18, size: {list(SIZE)}}}",
         "augment={flip: 0, shift: 0, erase: 0, occlude: 0}",

@@ -71,6 +71,36 @@ def test_the_model_file_alone_gives_the_evaluations_features(run, data, tmp_path
         ).max() < 1e-3
 
 
+def test_a_cpu_with_bf16_uses_it_unless_told_and_keeps_two_caches(bmpp_run, monkeypatch):
+    def described(*overrides, has_bf16):
+        monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bf16)
+        model = open_model(bmpp_run, list(overrides))
+        split = prepare(model.pipeline, open_task(model.config).images("query"))
+        return split["masks"], describe(model.pipeline, split)["features"]
+
+    masks, exact = described(has_bf16=False)
+    rounded_masks, rounded = described(has_bf16=True)
+    assert not np.array_equal(rounded_masks, masks)
+    assert rounded.dtype == torch.float32
+    assert 1e-4 < ((rounded - exact).norm(dim=1) / exact.norm(dim=1)).median() < 0.03
+    assert torch.equal(described("inference_precision=fp32", has_bf16=True)[1], exact)
+
+
+def test_the_fp32_option_gives_what_a_cpu_without_bf16_does(bmpp_run, data, tmp_path, monkeypatch):
+    def outputs(name, *options, has_bf16):
+        monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: has_bf16)
+        given, out = (bmpp_run, *list_images(data / "query")[:2], *options), tmp_path / name
+        reid("embed", *given, "--out", out / "features.npz")
+        reid("upscale", *given, "--out", out / "enlarged")
+        found = reid("search", *given, "--gallery", data / "query", "--page", out / "page.html")
+        enlarged = [path.read_bytes() for path in list_images(out / "enlarged")]
+        return np.load(out / "features.npz")["features"].tolist(), enlarged, found["results"]
+
+    exact = outputs("exact", has_bf16=False)
+    assert all(a != b for a, b in zip(outputs("rounded", has_bf16=True), exact, strict=True))
+    assert outputs("told", "--fp32", has_bf16=True) == exact
+
+
 def test_paths_images_and_arrays_of_any_size_give_the_same_features(baseline_run, tmp_path):
     model, path = (
         reidkit.load(baseline_run, device="cpu"),
@@ -168,7 +198,7 @@ def test_a_gallery_is_embedded_again_only_when_it_or_the_model_changes(
 @pytest.mark.parametrize("run", ["baseline", "by_part", "bmpp"], indirect=True)
 def test_the_onnx_model_takes_any_batch_and_gives_the_same_features(run, data, tmp_path):
     reid("export", run, "--out", tmp_path / "model.onnx")
-    model, paths = reidkit.load(run, device="cpu"), list_images(data / "query")[:5]
+    model, paths = reidkit.load(run, "inference_precision=fp32"), list_images(data / "query")[:5]
     images = np.stack([pixels(read_image(path), model.embedder.stored) for path in paths])
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
     expected = model.describe(paths)

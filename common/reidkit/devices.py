@@ -2,13 +2,12 @@
 
 import os
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 from torch import nn
 
+from reidkit.config.settings import Precision
 from reidkit.errors import UserError
 
 
@@ -35,17 +34,14 @@ def place(module: nn.Module, device: torch.device) -> None:
     module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def training_dtype(device: torch.device) -> torch.dtype:
-    """The narrowest type in which the hardware computes natively."""
+def compute_dtype(device: torch.device, precision: Precision = "mixed") -> torch.dtype:
+    """For `mixed`, the narrowest type in which the hardware computes natively."""
+    if precision == "fp32":
+        return torch.float32
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.bfloat16 if native else torch.float16
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
-
-
-def inference_dtype(device: torch.device) -> torch.dtype:
-    """A CPU describes images in fp32, so that features are the same on any processor."""
-    return training_dtype(device) if device.type == "cuda" else torch.float32
 
 
 def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:
@@ -56,19 +52,6 @@ def autocast(device: torch.device, dtype: torch.dtype) -> torch.autocast:
 
 def full_precision(device: torch.device) -> torch.autocast:
     return autocast(device, torch.float32)
-
-
-@contextmanager
-def inferring(module: nn.Module) -> Iterator[None]:
-    """Runs `module` with frozen statistics, in mixed precision, without gradients."""
-    device, modes = device_of(module), [(part, part.training) for part in module.modules()]
-    module.eval()
-    try:
-        with torch.no_grad(), autocast(device, inference_dtype(device)):
-            yield
-    finally:
-        for part, training in modes:
-            part.training = training
 
 
 def inference_batch(device: torch.device, size: tuple[int, int]) -> int:

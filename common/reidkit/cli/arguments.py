@@ -30,12 +30,12 @@ def parse_arguments(argv: list[str]) -> argparse.Namespace:
     command(commands.demo, out="DIR")
     command(commands.data, "path", "overrides")
     command(commands.train, "config", "overrides", "--trust-code", out="DIR")
-    command(commands.eval, "run", "overrides", "--rerank", "--trust-code")
+    command(commands.eval, "run", "overrides", "--rerank", *_MODEL)
     command(commands.score, "features", "--rerank")
-    command(commands.parse, "run", "images", "--trust-code", out="DIR")
-    command(commands.upscale, "run", "images", "--trust-code", out="DIR")
-    command(commands.embed, "run", "images", "--trust-code", out="FILE.npz")
-    command(commands.search, "run", "queries", "--gallery", "--top", "--page", "--trust-code")
+    command(commands.parse, "run", "images", *_MODEL, out="DIR")
+    command(commands.upscale, "run", "images", *_MODEL, out="DIR")
+    command(commands.embed, "run", "images", *_MODEL, out="FILE.npz")
+    command(commands.search, "run", "queries", "--gallery", "--top", "--page", *_MODEL)
     command(commands.export, "run", "--trust-code", out="FILE.onnx")
     command(commands.reproduce, "table", "overrides", *_REPRODUCE)
     if argv and argv[0] in parsers.choices:  # Overrides may come before and after options.
@@ -52,6 +52,7 @@ def _up_to(limit: int) -> Callable[[str], int]:
     return count
 
 
+_MODEL = ("--fp32", "--trust-code")
 _REPRODUCE = ("--data", "--out", "--seeds", "--devices", "--dry-run", "--list", "--trust-code")
 _FLAG = {"action": "store_true"}
 _OPTIONS: dict[str, dict[str, Any]] = {
@@ -96,5 +97,6 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--list": _FLAG | {"help": "name the shipped tables"},
     "--json": _FLAG | {"help": "print one JSON object and nothing else"},
     "--rerank": _FLAG | {"help": "k-reciprocal re-ranking"},
+    "--fp32": _FLAG | {"help": "compute in full precision: slower, but alike on any processor"},
     "--trust-code": _FLAG | {"help": "let a model file import the outside code that it names"},
 }

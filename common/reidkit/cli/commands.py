@@ -48,7 +48,7 @@ def eval(arguments: Namespace) -> Result:
     from reidkit.parallel import process_group
     from reidkit.runs.evaluate import evaluate
 
-    overrides = arguments.overrides + ["test.rerank=true"] * arguments.rerank
+    overrides = arguments.overrides + ["test.rerank=true"] * arguments.rerank + _fp32(arguments)
     with process_group():
         scores = evaluate(arguments.run, overrides, trust_code=arguments.trust_code)
     return scores, format_scores(scores)
@@ -93,7 +93,8 @@ def embed(arguments: Namespace) -> Result:
     from reidkit.serving.model import load
 
     paths = gather_images(arguments.images)
-    write_features(load(arguments.run, trust_code=arguments.trust_code), paths, arguments.out)
+    model = load(arguments.run, *_fp32(arguments), trust_code=arguments.trust_code)
+    write_features(model, paths, arguments.out)
     return {"images": len(paths)}, f"Wrote the features of {len(paths):,} images to {arguments.out}"
 
 
@@ -106,7 +107,7 @@ def search(arguments: Namespace) -> Result:
 
     refuse_foreign_page(arguments.page)
     queries, gallery = gather_images(arguments.queries), gather_images([arguments.gallery])
-    model = load(arguments.run, trust_code=arguments.trust_code)
+    model = load(arguments.run, *_fp32(arguments), trust_code=arguments.trust_code)
     results = search(model, queries, gallery, arguments.top)
     write_search_page(results, arguments.page)
     text = f"{format_matches(results)}\nSee {arguments.page}"
@@ -158,4 +159,9 @@ def _pipeline_and_images(arguments: Namespace) -> tuple["Pipeline", list[Path]]:
     from reidkit.runs.evaluate import open_model
 
     paths = gather_images(arguments.images)
-    return open_model(arguments.run, [], trust_code=arguments.trust_code).pipeline, paths
+    model = open_model(arguments.run, _fp32(arguments), trust_code=arguments.trust_code)
+    return model.pipeline, paths
+
+
+def _fp32(arguments: Namespace) -> list[str]:
+    return ["inference_precision=fp32"] * arguments.fp32

@@ -1,7 +1,7 @@
 """The base of every config, and the value types that configs share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
@@ -50,5 +50,6 @@ def path_or(*keywords: str) -> BeforeValidator:
 
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
+Precision = Literal["mixed", "fp32"]
 Side = Annotated[int, Field(ge=8, le=4096)]
 Size = tuple[Side, Side]

@@ -1,10 +1,14 @@
 """What every trained stage has in common."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from reidkit.devices import device_of
+from reidkit.config.settings import Precision
+from reidkit.devices import autocast, compute_dtype, device_of
 
 
 class Pipeline(nn.Module):
@@ -13,10 +17,27 @@ class Pipeline(nn.Module):
     network: nn.Module
     digest: str = ""
     """A hash of the model file that this came from. It keys whatever the pipeline computes."""
+    precision: Precision = "mixed"
 
     @property
     def device(self) -> torch.device:
         return device_of(self)
+
+    @property
+    def inference_dtype(self) -> torch.dtype:
+        return compute_dtype(self.device, self.precision)
+
+    @contextmanager
+    def inferring(self) -> Iterator[None]:
+        """Frozen statistics, `precision` and no gradients, for the frozen steps too."""
+        modes = [(part, part.training) for part in self.modules()]
+        self.eval()
+        try:
+            with torch.no_grad(), autocast(self.device, self.inference_dtype):
+                yield
+        finally:
+            for part, training in modes:
+                part.training = training
 
 
 def resize(images: Tensor, size: tuple[int, int]) -> Tensor:

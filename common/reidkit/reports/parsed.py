@@ -17,7 +17,6 @@ from reidkit.data.cache import Array
 from reidkit.data.images import in_chunks, pixels, read_image, upright_size
 from reidkit.data.labels import SCHEMES
 from reidkit.data.view import View
-from reidkit.devices import inferring
 from reidkit.errors import UserError
 from reidkit.inference.embedder import Embedder
 from reidkit.inference.parser import Parser, label_map
@@ -44,7 +43,7 @@ def parse(pipeline: Pipeline, paths: Sequence[Path]) -> Iterator[tuple[Array, Im
     ):
         batch = torch.from_numpy(np.stack(chunk)).to(pipeline.device)
         cropped = None
-        with inferring(pipeline):
+        with pipeline.inferring():
             if embedder:
                 batch = embedder.enlarge(batch)
                 cropped = embedder.network.boxes(View.of(batch, embedder.masks(batch)))
@@ -75,7 +74,7 @@ def write_enlarged(pipeline: Pipeline, paths: Sequence[Path], out: Path) -> None
     for path, target in zip(tqdm(paths, "upscale", delay=1), _targets(paths, out), strict=True):
         image = _read(path, MAX_UPSCALED_PIXELS)
         batch = torch.from_numpy(np.array(image)).permute(2, 0, 1)[None].to(pipeline.device)
-        with inferring(upscaler):
+        with pipeline.inferring():
             enlarged = quantise(upscaler(batch / 255))[0].permute(1, 2, 0)
         save_png(Image.fromarray(enlarged.cpu().numpy()), target)
 

@@ -12,7 +12,7 @@ from pydantic import (
 )
 
 from reidkit.config.draft import Draft
-from reidkit.config.settings import fault, path_or
+from reidkit.config.settings import Precision, fault, path_or
 from reidkit.errors import suggestion
 from reidkit.tasks.config import ParsingConfig, ReidConfig, SuperResolutionConfig, TaskConfig
 from reidkit.training.config import TrainingConfig
@@ -63,6 +63,8 @@ Stage = Annotated[Any, BeforeValidator(_stage), path_or()]
 class RunConfig(TaskConfig, TrainingConfig):
     device: str = Field(default="auto", pattern=r"^(auto|cpu|cuda(:\d+)?)$")
     """`auto`, `cpu`, `cuda` or `cuda:N`."""
+    inference_precision: Precision = "mixed"
+    """As `train.precision`, for scoring, embedding, parsing and enlarging."""
     init: Stage = None
     """The stage whose weights this run starts from."""
 

@@ -20,7 +20,7 @@ from reidkit.runs.splits import average
 
 log = logging.getLogger(__name__)
 
-_ADJUSTABLE = ("data", "test", "model", "device")
+_ADJUSTABLE = ("data", "test", "model", "device", "inference_precision")
 
 
 def open_model(run: Path, overrides: list[str], *, trust_code: bool = False) -> Model:

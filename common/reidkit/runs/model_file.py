@@ -43,9 +43,9 @@ class Model:
     @classmethod
     def assemble(cls, config: RunConfig, people: list[str], frozen: dict[str, "Model"]) -> "Model":
         upstream = {role: model.pipeline for role, model in frozen.items()}
-        return cls(
-            config, TASKS[config.task].assemble(config, len(people), upstream), people, frozen
-        )
+        pipeline = TASKS[config.task].assemble(config, len(people), upstream)
+        pipeline.precision = config.inference_precision
+        return cls(config, pipeline, people, frozen)
 
     def describe(self) -> dict[str, Any]:
         """Leaves out how its stages were trained: their files may be gone, or name other code."""

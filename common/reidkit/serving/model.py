@@ -11,7 +11,6 @@ from PIL import Image
 from reidkit.data.cache import Array
 from reidkit.data.feeding import take
 from reidkit.data.images import as_rgb, in_chunks, pixels, read_image
-from reidkit.devices import inferring
 from reidkit.errors import UserError
 from reidkit.inference.embedder import Embedder
 from reidkit.runs.evaluate import open_model
@@ -46,7 +45,7 @@ class TrainedModel:
         for chunk in in_chunks(
             lambda i: pixels(_opened(i), embedder.stored), images, embedder.batch_size
         ):
-            with inferring(embedder):
+            with embedder.inferring():
                 outputs = embedder(take(np.stack(chunk), np.arange(len(chunk)), embedder.device))
             if not outputs["features"].isfinite().all():
                 raise UserError("The model gives features that are not finite.")

@@ -10,7 +10,6 @@ from torch import Tensor
 
 from reidkit.data.cache import Array, cached_array, files_digest
 from reidkit.data.feeding import in_order
-from reidkit.devices import inference_dtype
 from reidkit.metrics.distances import Distances
 from reidkit.serving.model import TrainedModel
 
@@ -40,7 +39,7 @@ def _gallery_features(model: TrainedModel, gallery: Sequence[Path]) -> Array:
     inputs = (
         files_digest(gallery),
         model.embedder.digest,
-        str(inference_dtype(model.embedder.device)),
+        str(model.embedder.inference_dtype),
     )
     chunks = (
         np.hstack([batch[name] for name in ("features", "visibility") if name in batch])

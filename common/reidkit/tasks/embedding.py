@@ -13,7 +13,7 @@ from tqdm import tqdm
 from reidkit.data.cache import Array, Cached, cached_array
 from reidkit.data.feeding import Batch, Split, in_order
 from reidkit.data.labels import Scheme
-from reidkit.devices import inference_batch, inference_dtype, inferring
+from reidkit.devices import inference_batch
 from reidkit.inference.embedder import Embedder
 from reidkit.inference.folding import finalise
 from reidkit.inference.parser import Parser
@@ -24,12 +24,12 @@ def prepare(embedder: Embedder, images: Cached) -> Split:
     """The enlarged `images`, and their `masks` if the network wants any."""
 
     def cached(name: str, chunks: Iterator[Array], source: Cached, *inputs: object) -> Cached:
-        inputs = (source.key, str(inference_dtype(embedder.device)), *inputs)
+        inputs = (source.key, str(embedder.inference_dtype), *inputs)
         return cached_array(name, inputs, len(source.array), chunks)
 
     def through(step: Callable[[Tensor], Tensor], source: Cached) -> Iterator[Array]:
         for batch in in_order({"images": source.array}, embedder.batch_size, embedder.device):
-            with inferring(embedder):
+            with embedder.inferring():
                 output = step(batch["images"])
             yield output.cpu().numpy()
 
@@ -62,7 +62,7 @@ def describe(embedder: Embedder, split: Split, rows: Array | None = None) -> Bat
     rows = np.arange(len(split["images"])) if rows is None else rows
     size = inference_batch(embedder.device, embedder.size)
     own = rows[np.arange(len(rows)) // size % world() == rank()]
-    with inferring(embedder):
+    with embedder.inferring():
         batches = prepared_batches(embedder, split, own)
         outputs = [embedder.describe(batch["images"], batch.get("masks")) for batch in batches]
     if world() > 1:

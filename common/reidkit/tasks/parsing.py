@@ -18,7 +18,6 @@ from reidkit.data.feeding import Batch, Split, in_order
 from reidkit.data.images import decode, in_chunks
 from reidkit.data.labels import IGNORED, SCHEMES
 from reidkit.data.view import View
-from reidkit.devices import inferring
 from reidkit.inference.parser import Parser, label_map
 from reidkit.metrics.parsing import box_iou, by_name, confusion, parsing_scores
 from reidkit.metrics.retrieval import Scores
@@ -68,7 +67,7 @@ class ParsingTask(Task[ParsingConfig, Parser]):
             (self._decoded("val"), None) if official else (self._decoded("train"), self.held_out)
         )
         totals = torch.zeros(3, dtype=torch.double, device=pipeline.device)
-        with inferring(pipeline):
+        with pipeline.inferring():
             for batch in self._in_order(pipeline, split, rows):
                 logits = pipeline(batch["images"])
                 labels = View.of(batch["images"]).labels(batch["labels"], logits.shape[2:])
@@ -91,7 +90,7 @@ class ParsingTask(Task[ParsingConfig, Parser]):
             each for chunk in in_chunks(self._labels, self.dataset.split("test")) for each in chunk
         )
         overlaps = []
-        with inferring(pipeline):
+        with pipeline.inferring():
             for batch in self._in_order(pipeline, self._decoded("test")):
                 for logits, labels in zip(pipeline(batch["images"]), truths, strict=False):
                     truth = torch.from_numpy(labels).to(pipeline.device).long()

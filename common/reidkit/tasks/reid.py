@@ -17,7 +17,6 @@ from reidkit.data.images import decode, sampled_sizes
 from reidkit.data.occlusion import occlude
 from reidkit.data.sampling import identity_batches
 from reidkit.data.view import View
-from reidkit.devices import inferring
 from reidkit.errors import UserError, some
 from reidkit.files import digest
 from reidkit.inference.embedder import Embedder
@@ -182,7 +181,7 @@ class ReidTask(Task[ReidConfig, Embedder]):
 
     def _classify_held_images(self, pipeline: Embedder) -> dict[str, float]:
         totals, rows = torch.zeros(2, device=pipeline.device), self._held.images
-        with inferring(pipeline):
+        with pipeline.inferring():
             for batch in prepared_batches(pipeline, self.training_data(pipeline), rows):
                 heads = pipeline.network(View.of(batch["images"], batch.get("masks")))
                 logits, identities = next(iter(heads.values())).logits, batch["identities"]

@@ -15,7 +15,7 @@ from reidkit.data.discovery import find_images
 from reidkit.data.feeding import Batch, Split, in_order
 from reidkit.data.images import in_chunks, read_image
 from reidkit.data.view import View
-from reidkit.devices import inference_batch, inferring
+from reidkit.devices import inference_batch
 from reidkit.inference.pipeline import quantise
 from reidkit.inference.upscaler import SCALE, Upscaler, bicubic
 from reidkit.metrics.psnr import luma_error, psnr
@@ -62,7 +62,7 @@ class SuperResolutionTask(Task[SuperResolutionConfig, Upscaler]):
     def _compare(self, pipeline: Upscaler, split: Split, rows: Array | None) -> dict[str, float]:
         """PSNR of the mean squared error over all tiles, since a flat tile's own is boundless."""
         errors, device = [], pipeline.device
-        with inferring(pipeline):
+        with pipeline.inferring():
             for batch in in_order(split, inference_batch(device, self._size), device, rows):
                 small = _shrunk(truth := batch["images"] / 255)
                 both = (quantise(each) / 255 for each in (pipeline(small), bicubic(small, SCALE)))

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from reidkit.config.settings import Fraction, Settings, fault
+from reidkit.config.settings import Fraction, Precision, Settings, fault
 
 
 class TrainConfig(Settings):
@@ -20,7 +20,7 @@ class TrainConfig(Settings):
     """Steps between validations. Unset: one epoch."""
     freeze_batch_norm: bool = False
     """Keeps batch-norm's statistics as they start."""
-    precision: Literal["mixed", "fp32"] = "mixed"
+    precision: Precision = "mixed"
     """`mixed` is bf16, or fp16 on older cards, wherever the hardware computes in it."""
     graph: bool = True
     """Captures the step as a CUDA graph."""

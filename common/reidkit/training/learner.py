@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from reidkit.data.feeding import Batch
-from reidkit.devices import autocast, device_of, training_dtype
+from reidkit.devices import autocast, compute_dtype, device_of
 from reidkit.fused.dilation import undilate
 from reidkit.parallel import from_each, rank, world
 from reidkit.training.avx2 import avoid_slow_kernels, is_avx2
@@ -34,9 +34,7 @@ class Learner:
             avoid_slow_kernels(network)
         self._config = config.optimizer
         self._optimizers = make_optimizers(network, config.optimizer, self.captures)
-        self._dtype = (
-            training_dtype(self.device) if config.train.precision == "mixed" else torch.float32
-        )
+        self._dtype = compute_dtype(self.device, config.train.precision)
         # Only a fused optimiser skips an overflowed step without asking the host.
         is_fused = all(each.defaults.get("fused") for each in self._optimizers.values())
         if self._dtype == torch.float16 and not is_fused:

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from reidkit.devices import training_dtype
+from reidkit.devices import compute_dtype
 from reidkit.models.trunk import backbones_of
 
 MOMENTUM = 0.95
@@ -42,7 +42,7 @@ class Muon(torch.optim.Optimizer):
         nesterov = torch._foreach_lerp(gradients, momenta, MOMENTUM)
         # With the channels last, as in memory, so that nothing has to be transposed.
         stacked = torch.stack([each.movedim(1, -1) for each in nesterov])
-        directions = orthogonalised(stacked.flatten(2), training_dtype(rate.device))
+        directions = orthogonalised(stacked.flatten(2), compute_dtype(rate.device))
         size = rate * (0.2 * math.sqrt(max(directions.shape[1:])))
         moves = (directions.float() * size).reshape(stacked.shape).movedim(-1, 2)
         torch._foreach_mul_(weights, 1 - rate * decay)
