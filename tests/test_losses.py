@@ -72,6 +72,7 @@ def test_the_losses_are_told_whose_pixels_cover_each_image():
     batch = Feeder(task.training_data(pipeline), pipeline.device)(next(task.batches(24)))
     identities = batch["identities"]
     batch["images"] = identities.byte().view(-1, 1, 1, 1).expand_as(batch["images"])
+    pipeline.network.losses = lambda heads, _: {"told": heads["global"].covers}
     losses = task.loss(pipeline, batch)
     ((view, heads),) = calls
     covers = (view.pixels * 255).round().long().where(view.covered, UNCOVERED).amax((1, 2, 3))
@@ -81,5 +82,6 @@ def test_the_losses_are_told_whose_pixels_cover_each_image():
         "global": softmax_loss(head.logits, identities, None, 0.1),
         "global triplet": triplet_loss(head.features, identities, None, covers),
         "global contrastive": contrastive_loss(head.compared, identities, None, 0.1, covers),
+        "told": covers,
     }
     torch.testing.assert_close(losses, expected)

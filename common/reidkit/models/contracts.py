@@ -26,6 +26,8 @@ class Head(NamedTuple):
     """[B], false where this head has nothing to see. Those images cost it no loss."""
     compared: Tensor | None = None
     """[B, D] as retrieval sees them, for the contrastive loss. Unset: `features`."""
+    covers: Tensor | None = None
+    """[B], set by the loop for `losses`: the identity that hides part of each image, or -1."""
 
 
 class Descriptor(NamedTuple):

@@ -30,7 +30,7 @@ def triplet_loss(
         features = features.float()
         squares = features.square().sum(1)
         distances = (squares[:, None] + squares - 2 * features @ features.T).clamp(min=1e-12).sqrt()
-    matches, others = _pairs(identities, present, covers)
+    matches, others = pairs(identities, present, covers)
     farthest = torch.where(matches, distances, 0.0).amax(1)
     nearest = torch.where(others, distances, 1e6).amin(1)
     return _mean_where(F.softplus(farthest - nearest), matches.any(1) & others.any(1))
@@ -47,12 +47,12 @@ def contrastive_loss(
     with full_precision(features.device):
         directions = F.normalize(features.float())
         likeness = directions @ directions.T / temperature
-    matches, others = _pairs(identities, present, covers)
+    matches, others = pairs(identities, present, covers)
     rivals = torch.where(others, likeness, -1e4).logsumexp(1, keepdim=True)
     return _mean_where(F.softplus(rivals - likeness), matches)
 
 
-def _pairs(
+def pairs(
     identities: Tensor, present: Tensor | None, covers: Tensor | None
 ) -> tuple[Tensor, Tensor]:
     """[B, B]: for each anchor, its matches and the other people, among the images present.

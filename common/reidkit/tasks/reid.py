@@ -116,14 +116,14 @@ class ReidTask(Task[ReidConfig, Embedder]):
 
     def loss(self, pipeline: Embedder, batch: Batch, scale: float = 1) -> dict[str, Tensor]:
         view = augment(View.of(batch["images"], batch.get("masks"), scale), self.config.augment)
-        heads = {
-            name: Head._make(None if each is None else whole_batch(each) for each in head)
-            for name, head in pipeline.network(view).items()
-        }
         identities, config = whole_batch(batch["identities"]), self.config.loss
         covers = whole_batch(of_covers(batch["identities"]).where(view.is_covered, UNCOVERED))
+        heads = {
+            name: _gathered(head)._replace(covers=covers)
+            for name, head in pipeline.network(view).items()
+        }
         losses = {}
-        for name, (logits, features, present, compared) in heads.items():
+        for name, (logits, features, present, compared, _) in heads.items():
             losses[name] = softmax_loss(logits, identities, present, config.label_smoothing)
             if config.triplet and features is not None:
                 triplet = triplet_loss(features, identities, present, covers)
@@ -189,6 +189,10 @@ class ReidTask(Task[ReidConfig, Embedder]):
                 totals[1] += (logits.argmax(1) == identities).sum()
         loss, accuracy = (totals / len(rows)).tolist()
         return {"loss": loss, "accuracy": accuracy}
+
+
+def _gathered(head: Head) -> Head:
+    return Head._make(None if each is None else whole_batch(each) for each in head)
 
 
 def _mark(sample: Sample) -> str:
