@@ -2,6 +2,6 @@
 base: market1501.yaml
 augment: {occlude: 0}  # Covers help only on occluded queries.
 loss: {triplet: 0, contrastive: 1}
-train: {steps: 3600, batch_size: 128, scales: [0.5, 0.75, 1], average: 0.05}
+train: {steps: 7200, average: 0.05}  # A larger batch or a growing resolution costs accuracy.
 optimizer: {lr: 1.4e-3, weight_decay: 1.5e-3}
 test: {flip: false}
