@@ -12,6 +12,7 @@ from reidkit.fused.dilation import undilate
 from reidkit.models.trunk import Trunk
 from reidkit.runs.config import load_config
 from reidkit.training import avx2
+from reidkit.training.learner import Learner
 from reidkit.training.muon import Muon, hidden_matrices, orthogonalised
 from reidkit.training.schedule import Schedule
 from support import refused, reid, weights
@@ -168,3 +169,21 @@ def test_an_export_keeps_the_dilated_convolution():
     calls = [node.target for node in program.graph.nodes if node.op == "call_function"]
     assert calls == [torch.ops.aten.conv2d.default]
     torch.testing.assert_close(program.module()(maps), expected)
+
+
+def test_a_vit_in_bf16_on_a_cpu_gets_the_same_gradients_without_fused_attention(monkeypatch):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: True)
+    vit = "model={backbone: test_vit, last_stride: 2}"
+    configs = [
+        load_config("smoke/baseline", [vit, f"train.precision={p}"]) for p in ("mixed", "fp32")
+    ]
+    start, images = Trunk(configs[0].model, (64, 32)), torch.rand(4, 3, 64, 32)
+
+    def gradients(config):
+        network = deepcopy(start)
+        Learner(network, lambda *_: {"loss": network(images)[:, 0].mean()}, config).step({})
+        return torch.cat([p.grad.flatten() for p in network.parameters() if p.grad is not None])
+
+    exact = gradients(configs[1])
+    monkeypatch.setattr(nn.functional, "scaled_dot_product_attention", None)
+    assert (gradients(configs[0]) - exact).norm() < 0.05 * exact.norm()

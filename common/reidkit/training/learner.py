@@ -19,6 +19,13 @@ from reidkit.training.replicas import Loss, freeze_batch_norm, replicated
 Losses = dict[str, Tensor]
 
 
+def _unfuse_attention(network: nn.Module) -> None:
+    """In bf16 on a CPU, the gradient of torch's fused attention is slower than timm's products."""
+    layers: list[Any] = [layer for layer in network.modules() if hasattr(layer, "fused_attn")]
+    for layer in layers:
+        layer.fused_attn = False
+
+
 class Learner:
     """`step` works in place and never waits for the device, so that it can be captured."""
 
@@ -35,6 +42,8 @@ class Learner:
         self._config = config.optimizer
         self._optimizers = make_optimizers(network, config.optimizer, self.captures)
         self._dtype = compute_dtype(self.device, config.train.precision)
+        if self.device.type == "cpu" and self._dtype == torch.bfloat16:
+            _unfuse_attention(network)
         # Only a fused optimiser skips an overflowed step without asking the host.
         is_fused = all(each.defaults.get("fused") for each in self._optimizers.values())
         if self._dtype == torch.float16 and not is_fused:
