@@ -277,5 +277,9 @@ CASES: dict[str, Callable[[Setting], Figures]] = {
 
 
 def run_case(name: str, setting: Setting) -> Figures:
-    figures = {key: float(f"{value:.3g}") for key, value in CASES[name](setting).items()}
+    """Counts are exact, and measurements have three digits."""
+    figures = {
+        key: float(value if isinstance(value, int) else f"{value:.3g}")
+        for key, value in CASES[name](setting).items()
+    }
     return {key: int(value) if value.is_integer() else value for key, value in figures.items()}

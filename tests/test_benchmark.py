@@ -24,6 +24,13 @@ def test_a_step_is_timed_beside_the_plain_loop(cases, config):
     assert figures["batch"] == 8
 
 
+def test_counts_are_exact_and_times_are_rounded(cases, monkeypatch):
+    monkeypatch.setitem(
+        cases.CASES, "made up", lambda _: {"images": 19_281, "s": 272.4, "GiB": 1.044}
+    )
+    assert cases.run_case("made up", None) == {"images": 19_281, "s": 272, "GiB": 1.04}
+
+
 def test_a_failed_case_is_named_and_the_rest_are_kept(tmp_path):
     command = [sys.executable, ROOT / "scripts/benchmark.py", "--device=cpu", "--data=nowhere"]
     command += ["--only=decode: 32,|score: Market's size, 256", "--out=figures.json"]
