@@ -70,3 +70,14 @@ def quick(tmp_path):
         return command("train", "smoke/baseline", *QUICK, *overrides, "--out", tmp_path / out)
 
     return train
+
+
+@pytest.fixture
+def mine(tmp_path):
+    """The command that reproduces a table with this text."""
+
+    def command(text):
+        (tmp_path / "mine.yaml").write_text(text)
+        return "reproduce", tmp_path / "mine.yaml", "--out", tmp_path / "out"
+
+    return command

@@ -57,15 +57,6 @@ def datasets(tmp_path_factory):
     return root
 
 
-@pytest.fixture
-def mine(tmp_path):
-    def command(text=MINE):
-        (tmp_path / "mine.yaml").write_text(text)
-        return "reproduce", tmp_path / "mine.yaml", "--out", tmp_path / "out"
-
-    return command
-
-
 @pytest.mark.parametrize("name", shipped_tables())
 def test_every_table_runs_on_generated_data(name, datasets, monkeypatch):
     if name == "strong":  # Its rows' parsers share no key with which to leave the hub alone.
@@ -90,23 +81,38 @@ def test_the_papers_tables_are_listed():
 
 def test_a_table_carries_on_past_a_failure_and_trains_only_what_is_missing(mine, tmp_path):
     def states():
-        return [row["state"] for row in reid(*mine(), "--seeds", 2, "--dry-run")["rows"][1:]]
+        return [row["state"] for row in reid(*mine(MINE), "--seeds", 2, "--dry-run")["rows"][1:]]
 
     lacking = "needs msmt17 in the --data folder"
     assert states() == ["2 of 2 seeds to train"] * 2 + [lacking, "quoted"]
     assert not (tmp_path / "out").exists()
-    reid(*mine())
+    reid(*mine(MINE))
     assert states()[0] == "1 of 2 seeds to train"
-    broken, plain, unflipped, elsewhere, _ = reid(*mine(), "--seeds", 2)["rows"]
+    broken, plain, unflipped, elsewhere, _ = reid(*mine(MINE), "--seeds", 2)["rows"]
     assert "unknown 'nothing'" in broken["failed"] and elsewhere["failed"] == lacking
     first, second = (100 * read_json(p)["mAP"] for p in tmp_path.glob("out/runs/*/metrics.json"))
     assert plain["ours"]["mAP"] == pytest.approx((first + second) / 2, abs=1e-3)
     assert plain["spread"]["mAP"] == pytest.approx(abs(first - second) / 2**0.5, abs=1e-3)
     assert unflipped["ours"] != plain["ours"]
     stamps = {path: path.stat().st_mtime_ns for path in tmp_path.glob("out/runs/*/[!.]*")}
-    text = call(*mine(), "--seeds", 2)[1]
+    text = call(*mine(MINE), "--seeds", 2)[1]
     assert {path: path.stat().st_mtime_ns for path in tmp_path.glob("out/runs/*/[!.]*")} == stamps
     assert f"| {(first + second) / 2 - 50:+.2f} |" in text and f"not run: {lacking}" in text
+
+
+def test_an_override_of_the_scoring_trains_nothing_anew(mine, tmp_path):
+    _, plain, unflipped, *_ = reid(*mine(MINE))["rows"]
+    assert (
+        reid(*mine(MINE), "test.flip=false")["rows"][1]["ours"]
+        == unflipped["ours"]
+        != plain["ours"]
+    )
+    assert len(list(tmp_path.glob("out/runs/*/metrics.json"))) == 1
+
+
+def test_a_column_without_figures_says_why(mine):
+    text = call(*mine(MINE.replace("{mAP: mAP}", "{mAP: rank-1, n: processes}")))[1]
+    assert "has a figure 'rank-1'. Did you mean 'rank1'?" in text and "| 1.00 |" in text
 
 
 def test_rows_spread_over_devices_and_share_a_run(mine, tmp_path):
@@ -141,6 +147,8 @@ def test_the_classification_row_is_bmpps_first_stage(datasets, tmp_path):
         ("rows:", "sweep: {seed: [1]}\nrows:", "only `validation.` scores"),
         ("title: Mine", "title: a\ntitle: b", "duplicate key"),
         ("train.steps", "train.step", "Did you mean 'steps'?"),
+        ("test.flip", "test.flp", "Did you mean 'flip'?"),
+        ("test.flip=false", "optimizer.lr=1", "a trained model takes only"),
     ],
 )
 def test_a_mistake_in_a_table_is_named_before_any_work(mine, tmp_path, old, new, expected):

@@ -138,20 +138,16 @@ def reproduce(arguments: Namespace) -> Result:
         raise UserError("Name a TABLE and --out DIR. --list shows the tables.")
     table = load_table(arguments.table)
 
-    from reidkit.tables.reproduce import Request, plan_table, reproduce
+    from reidkit.tables.reproduce import plan_table, reproduce
+    from reidkit.tables.rows import Request
 
     devices = arguments.devices.split(",") if arguments.devices else []
     request = Request(
-        arguments.data,
-        arguments.out,
-        arguments.overrides,
-        arguments.seeds,
-        devices,
-        arguments.trust_code,
+        arguments.data, arguments.out, arguments.overrides, arguments.seeds, arguments.trust_code
     )
     if arguments.dry_run:
         return plan_table(table, request)
-    return reproduce(table, Path(arguments.table).stem, request)
+    return reproduce(table, Path(arguments.table).stem, request, devices)
 
 
 def _pipeline_and_images(arguments: Namespace) -> tuple["Pipeline", list[Path]]:

@@ -90,7 +90,12 @@ def footnotes(result: Result) -> list[str]:
     changed = f"Every row ran with: {' '.join(result['overrides'])}" if result["overrides"] else ""
     return [
         " ".join(line.split())
-        for line in (result["note"], " ".join(dict.fromkeys(facts)), changed)
+        for line in (
+            result["note"],
+            " ".join(dict.fromkeys(facts)),
+            changed,
+            *result.get("empty", ()),
+        )
         if line
     ]
 

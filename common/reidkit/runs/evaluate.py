@@ -2,6 +2,7 @@
 
 import logging
 import platform
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
@@ -23,11 +24,15 @@ log = logging.getLogger(__name__)
 _ADJUSTABLE = ("data", "test", "model", "device", "inference_precision")
 
 
-def open_model(run: Path, overrides: list[str], *, trust_code: bool = False) -> Model:
-    """A model made ready for inference on the device at hand, wherever it was trained."""
+def refuse_training_keys(overrides: Iterable[str]) -> None:
     for override in overrides:
         if "=" in override and override.partition("=")[0].partition(".")[0] not in _ADJUSTABLE:
             raise UserError(f"'{override}': a trained model takes only {', '.join(_ADJUSTABLE)}.")
+
+
+def open_model(run: Path, overrides: list[str], *, trust_code: bool = False) -> Model:
+    """A model made ready for inference on the device at hand, wherever it was trained."""
+    refuse_training_keys(overrides)
     model = load_model(run, ["device=auto", *overrides], trust_code=trust_code)
     place(model.pipeline, choose_device(model.config.device))
     for stage in (model, *model.frozen.values()):
@@ -51,7 +56,10 @@ def evaluate(run: Path, overrides: list[str], *, trust_code: bool = False) -> Sc
 
 
 def evaluate_once(run: Path, overrides: list[str]) -> Scores:
-    """A finished run's metrics under `overrides`, computed only if they are not stored."""
+    """A finished run's metrics under `overrides`, computed only if they are not stored.
+
+    Of its `validation`, only what the overrides cannot have changed is kept.
+    """
 
     def settings(given: list[str]) -> list[str]:
         return [override for override in given if not override.startswith("device=")]
@@ -63,11 +71,10 @@ def evaluate_once(run: Path, overrides: list[str]) -> Scores:
     reusable = not any(override.startswith("data") for override in wanted)
     stored = map(read_json, sorted(run.glob("eval-*.json")) if reusable else ())
     earlier = next((each for each in stored if settings(each["overrides"]) == wanted), None)
-    of_training = {
-        key: metrics[key]
-        for key in ("seed", "steps", "training_seconds", "validation")
-        if key in metrics
-    }
+    of_training = {key: metrics[key] for key in ("seed", "steps", "training_seconds")}
+    if "validation" in metrics and all(override.startswith("test") for override in wanted):
+        kept = metrics["validation"].keys() - {"mAP", "rank1"}
+        of_training["validation"] = {key: metrics["validation"][key] for key in kept}
     return of_training | (earlier or evaluate(run, overrides, trust_code=True))
 
 

@@ -1,5 +1,7 @@
 """A table as its YAML gives it. Imports no torch."""
 
+import json
+from collections.abc import Sequence
 from itertools import product
 from math import prod
 from pathlib import Path
@@ -13,6 +15,7 @@ from reidkit.config.yaml_files import SHIPPED, find_config, read_plain
 from reidkit.errors import UserError, suggestion
 
 MAX_ROWS = 1_000
+_SCORING_KEYS = ("test.flip", "test.rerank", "test.occlude")
 
 Figure = Literal["losses", "cmc", "masks", "rdn", "matches"]
 Text = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) in (int, float) else v)]
@@ -43,6 +46,14 @@ class Row(Runs):
     note: Text = ""
     """Shown in its last cell."""
 
+    def with_overrides(self, overrides: Sequence[str]) -> Self:
+        """Those that change only how a model is scored need no training of their own."""
+        scoring = tuple(o for o in overrides if o.partition("=")[0].strip() in _SCORING_KEYS)
+        training = tuple(o for o in overrides if o not in scoring)
+        return self.model_copy(
+            update={"set": self.set + training, "evaluate": scoring + self.evaluate}
+        )
+
 
 class Table(Runs):
     title: Text
@@ -56,7 +67,7 @@ class Table(Runs):
     sweep: dict[str, list[Any]] = {}
     """Values for some keys. Each combination becomes a row, ranked by validation mAP."""
     figures: tuple[Figure, ...] = ()
-    """What to draw from the finished runs."""
+    """What to draw. Pictures show the last row that ran, without its `evaluate`."""
     identities: int = 751
     """For a table of shapes: the classes of the softmax."""
 
@@ -77,8 +88,9 @@ class Table(Runs):
 
     def all_rows(self) -> list[Row]:
         """With the sweep spelt out, and the table's settings under each row's own."""
-        choices = [[f"{key}={value}" for value in values] for key, values in self.sweep.items()]
-        swept = [Row(name=" ".join(each), set=each) for each in product(*choices) if each]
+        choices = [[_override(key, each) for each in values] for key, values in self.sweep.items()]
+        combinations = product(*choices) if choices else ()
+        swept = [Row(name=" ".join(each)).with_overrides(each) for each in combinations]
         return [
             row.model_copy(
                 update={
@@ -90,6 +102,10 @@ class Table(Runs):
             )
             for row in (*self.rows, *swept)
         ]
+
+
+def _override(key: str, value: object) -> str:
+    return f"{key}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
 
 
 def shipped_tables() -> list[str]:

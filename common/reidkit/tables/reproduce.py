@@ -1,48 +1,29 @@
 """Running a table, and gathering its results as plain data."""
 
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
 from statistics import mean, stdev
 
 from reidkit.config.draft import flatten
-from reidkit.errors import UserError
+from reidkit.errors import UserError, suggestion
 from reidkit.files import write_json, write_text
 from reidkit.reports.pictures import save_png
 from reidkit.reports.table_formats import Result, as_csv, as_html, as_latex, as_markdown
 from reidkit.tables.definition import Row, Table
 from reidkit.tables.figures import draw_figures
-from reidkit.tables.rows import Job
+from reidkit.tables.rows import Job, Request
 from reidkit.tables.shapes import layer_shapes
 from reidkit.tables.workers import Outcome, run_jobs
 
 _FACTS = ("dataset", "protocol", "nonstandard", "splits_averaged", "steps", "hardware", "run")
-
-
-@dataclass(frozen=True)
-class Request:
-    root: Path | None
-    out: Path | None
-    overrides: list[str]
-    seeds: int
-    devices: list[str]
-    trust_code: bool
-
-    @property
-    def runs(self) -> Path:
-        return (self.out or Path()) / "runs"
-
-    def jobs(self, row: Row) -> list[Job]:
-        seeds = range(0 if row.quoted else 1 if row.layers else self.seeds)
-        return [
-            Job.of(row, s, self.overrides, self.root, self.runs, self.trust_code) for s in seeds
-        ]
+# What a sweep is ranked by: the first for re-ID, then for a parser and for an upscaler.
+_RANKED_BY = ("validation.mAP", "validation.accuracy", "validation.PSNR")
 
 
 def plan_table(table: Table, request: Request) -> tuple[Result, str]:
     """What `reproduce` would do."""
     plan = []
     for row in table.all_rows():
-        jobs = request.jobs(row)
+        jobs = request.jobs(table, row)
         if not jobs or row.layers:
             state = "needs no training" if jobs else "quoted"
         elif jobs[0].lacking:
@@ -58,20 +39,26 @@ def plan_table(table: Table, request: Request) -> tuple[Result, str]:
     return {"rows": plan}, "\n".join([table.title, *(f"  {r['name']}: {r['state']}" for r in plan)])
 
 
-def reproduce(table: Table, name: str, request: Request) -> tuple[Result, str]:
+def reproduce(
+    table: Table, name: str, request: Request, devices: Sequence[str]
+) -> tuple[Result, str]:
     assert request.out
-    rows = [(row, request.jobs(row)) for row in table.all_rows()]
+    rows = [(row, request.jobs(table, row)) for row in table.all_rows()]
     trained = [job for row, jobs in rows for job in jobs if not row.layers and not job.lacking]
-    outcomes = iter(run_jobs(trained, request.devices))
+    outcomes = iter(run_jobs(trained, devices))
 
     def outcome(job: Job) -> Outcome:
         if job.row.layers:
             return layer_shapes(job.config(), table.identities, job.row.layers)
         return _lacking(job) if job.lacking else next(outcomes)
 
-    results = [_row_result(table, row, jobs, [outcome(job) for job in jobs]) for row, jobs in rows]
+    done = [(row, jobs, [outcome(job) for job in jobs]) for row, jobs in rows]
+    results = [_row_result(table, *each) for each in done]
+    scored = [
+        run for row, _, own in done for run in own if isinstance(run, dict) and not row.layers
+    ]
     if table.sweep:
-        results.sort(key=lambda row: -row.get("validation_mAP", -1))
+        results.sort(key=lambda row: -row.get("ranked_by", -1))
     result = {
         "title": table.title,
         "note": table.note,
@@ -79,6 +66,7 @@ def reproduce(table: Table, name: str, request: Request) -> tuple[Result, str]:
         "overrides": request.overrides,
         "seeds": request.seeds,
         "rows": results,
+        "empty": _empty_columns(table, scored),
     }
     write_json(request.out / f"{name}.json", result)
     for suffix, render in (("md", as_markdown), ("csv", as_csv), ("tex", as_latex)):
@@ -101,16 +89,14 @@ def _row_result(table: Table, row: Row, jobs: list[Job], outcomes: list[Outcome]
         result["failed"] = reasons[0]
     if not runs or row.layers:
         return result | {"ours": runs[0] if runs else {}}
-    flat = [dict(flatten(run)) for run in runs]
+    flat = [_numbers(run) for run in runs]
     values = {
-        column: [run[key] * (100 if _is_share(key) else 1) for run in flat]
+        column: [run[key] for run in flat]
         for column, key in table.columns.items()
-        if all(isinstance(run.get(key), int | float) for run in flat)
+        if all(key in run for run in flat)
     }
-    if table.sweep and "validation.mAP" not in flat[0]:
-        result["failed"] = "a sweep needs data.validation_identities"
-    elif table.sweep:
-        result["validation_mAP"] = mean(run["validation.mAP"] for run in flat)
+    if table.sweep and (key := next((k for k in _RANKED_BY if k in flat[0]), None)):
+        result["ranked_by"] = mean(run[key] for run in flat)
     return result | {
         "ours": {column: round(mean(each), 4) for column, each in values.items()},
         "spread": {
@@ -123,5 +109,21 @@ def _row_result(table: Table, row: Row, jobs: list[Job], outcomes: list[Outcome]
     }
 
 
-def _is_share(key: str) -> bool:
-    return not any(word in key for word in ("PSNR", "seconds", "step", "queries_", "loss", "seed"))
+def _numbers(run: Result) -> dict[str, float]:
+    """By dotted key, with the shares in per cent."""
+
+    def is_share(key: str, value: float) -> bool:
+        return type(value) is float and not any(word in key for word in ("PSNR", "seconds", "loss"))
+
+    numbers = ((key, value) for key, value in flatten(run) if type(value) in (int, float))
+    return {key: value * (100 if is_share(key, value) else 1) for key, value in numbers}
+
+
+def _empty_columns(table: Table, runs: list[Result]) -> list[str]:
+    """Why a column has no figure though rows ran, which is most often a misspelt key."""
+    known = {key for run in runs for key in _numbers(run)}
+    return [
+        f"No row that ran has a figure '{key}'. {suggestion(key, known)}"
+        for key in table.columns.values()
+        if known and key not in known
+    ]

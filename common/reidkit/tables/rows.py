@@ -9,11 +9,13 @@ from reidkit.config.draft import Draft
 from reidkit.data.images import entries
 from reidkit.errors import UserError, some
 from reidkit.runs.config import RUN, STAGES, RunConfig
-from reidkit.runs.evaluate import evaluate_once
+from reidkit.runs.evaluate import evaluate_once, refuse_training_keys
+from reidkit.runs.folder import METRICS, read_json
 from reidkit.runs.plan import Plan
 from reidkit.runs.splits import average, each_split
 from reidkit.runs.train import is_finished, obtain
-from reidkit.tables.definition import Row
+from reidkit.tables.definition import Row, Table
+from reidkit.tasks.reid import ReidTask
 
 # Other names under which people keep the datasets, without case and punctuation.
 _ALIASES = {
@@ -26,39 +28,54 @@ _ALIASES = {
 
 
 @dataclass(frozen=True)
+class Request:
+    """What the command line says for all rows."""
+
+    root: Path | None
+    out: Path | None
+    overrides: list[str]
+    seeds: int
+    trust_code: bool
+
+    @property
+    def runs(self) -> Path:
+        return (self.out or Path()) / "runs"
+
+    def jobs(self, table: Table, row: Row) -> list["Job"]:
+        seeds = range(0 if row.quoted else 1 if row.layers else self.seeds)
+        return [Job.of(table, row, seed, self) for seed in seeds]
+
+
+@dataclass(frozen=True)
 class Job:
     """One seed of one row, as plain values, so that another process can take it."""
 
     row: Row
     overrides: list[str]
-    runs: Path
-    trust_code: bool
+    request: Request
+    keys: tuple[str, ...]
+    """Those of the scores that the table shows."""
+    is_ranked: bool
     datasets: dict[str, str] = field(default_factory=dict)
     """The dataset found for each key."""
     lacking: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(
-        cls,
-        row: Row,
-        seed: int,
-        overrides: list[str],
-        root: Path | None,
-        runs: Path,
-        trust_code: bool,
-    ) -> "Job":
-        """`overrides` for a stage that this row does not have are passed over."""
-        stages = Draft.read(str(row.config), row.set).values
-        fitting = [
-            o for o in overrides if (top := re.split("[.=]", o)[0]) not in STAGES or stages.get(top)
-        ]
-        job = cls(row, [*row.set, *fitting], runs, trust_code)
+    def of(cls, table: Table, row: Row, seed: int, request: Request) -> "Job":
+        """The request's overrides for a stage that this row does not have are passed over."""
+        sections = Draft.read(str(row.config), row.set).values
+        absent = [role for role in STAGES if not sections.get(role)]
+        fitting = [o for o in request.overrides if re.split("[.=]", o)[0] not in absent]
+        row = row.with_overrides(fitting)
+        job = cls(row, list(row.set), request, tuple(table.columns.values()), bool(table.sweep))
         config = job.config()
+        refuse_training_keys(row.evaluate)
+        job.config(*row.evaluate)  # Names a mistake now, and not after the training.
         job.overrides.append(f"seed={config.seed + seed}")
         for key, names in row.data.items():
             if not _lacks_root(config, key):
                 continue
-            paths = (find_dataset(root, name) for name in names.split(" or "))
+            paths = (find_dataset(request.root, name) for name in names.split(" or "))
             if path := next(filter(None, paths), None):
                 job.overrides.append(f"{key}={path}")
                 job.datasets[key] = path.name
@@ -71,23 +88,38 @@ class Job:
 
     def plans(self, *more: str) -> list[Plan]:
         config = self.config(*more)
-        return [
-            Plan.of(each, trust_code=self.trust_code)
+        plans = [
+            Plan.of(each, trust_code=self.request.trust_code)
             for each in each_split(config).values() or [config]
         ]
+        task = plans[0].task
+        if self.is_ranked and isinstance(task, ReidTask) and not task.holds_people_out:
+            raise UserError("a sweep needs data.validation_identities")
+        if self.is_ranked and not task.validates:
+            raise UserError("a sweep needs data.validation_images")
+        return plans
 
     def is_trained(self) -> bool:
-        return all(is_finished(plan, self.runs) for plan in self.plans())
+        return all(is_finished(plan, self.request.runs) for plan in self.plans())
 
     def run(self, device: str) -> dict[str, Any]:
         """The scores, with the first split's folder as `run`. Trains only what is missing."""
         on_device, folders = f"device={device}", []
         for plan in self.plans(on_device):
-            if not is_finished(plan, self.runs):
+            if not is_finished(plan, self.request.runs):
                 plan.rehearse()
-            folders.append(obtain(plan, self.runs).path)
-        each = [evaluate_once(folder, [*self.row.evaluate, on_device]) for folder in folders]
+            folders.append(obtain(plan, self.request.runs).path)
+        each = [self._scores(folder, [*self.row.evaluate, on_device]) for folder in folders]
         return (average(each) if len(each) > 1 else each[0]) | {"run": folders[0].name}
+
+    def _scores(self, run: Path, overrides: list[str]) -> dict[str, Any]:
+        """`validation` scores the held-out identities under the row's settings, as the test is."""
+        of_validation = [key.startswith("validation.") for key in self.keys]
+        if not any(of_validation) or "mAP" not in read_json(run / METRICS).get("validation", ()):
+            return evaluate_once(run, overrides)
+        held = evaluate_once(run, [*overrides, "test.split=validation"])
+        scores = held if all(of_validation) else evaluate_once(run, overrides)
+        return scores | {"validation": held.get("validation", {}) | held}
 
 
 def find_dataset(root: Path | None, name: str) -> Path | None:

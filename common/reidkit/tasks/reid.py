@@ -51,7 +51,7 @@ class ReidTask(Task[ReidConfig, Embedder]):
             config = config.model_copy(update={"model": model})
         self.config = self._with_stored_size(config, (height, width))
         self._decoded: dict[str, Cached] = {}
-        if config.test.split == "validation" and not self._holds_people_out:
+        if config.test.split == "validation" and not self.holds_people_out:
             raise UserError(
                 f"test.split is validation, but no identities of {self.dataset.root} are held "
                 "out. Train with data.validation_identities."
@@ -138,7 +138,7 @@ class ReidTask(Task[ReidConfig, Embedder]):
 
     def validate(self, pipeline: Embedder) -> dict[str, float]:
         scores = self._classify_held_images(pipeline) if len(self._held.images) else {}
-        if self._holds_people_out:
+        if self.holds_people_out:
             retrieval = retrieve(pipeline, *self._query_and_gallery("validation"))
             scores |= {name: retrieval[name] for name in ("mAP", "rank1")}
         return scores
@@ -160,7 +160,7 @@ class ReidTask(Task[ReidConfig, Embedder]):
         return scores | marks | splits | {"test": test.model_dump()}
 
     @property
-    def _holds_people_out(self) -> bool:
+    def holds_people_out(self) -> bool:
         return self.config.data.validation_identities > 0 or "val" in self.dataset.splits
 
     def _query_and_gallery(self, split: str) -> tuple[Side, Side]:
