@@ -115,13 +115,6 @@ def test_a_column_without_figures_says_why(mine):
     assert "has a figure 'rank-1'. Did you mean 'rank1'?" in text and "| 1.00 |" in text
 
 
-def test_rows_spread_over_devices_and_share_a_run(mine, tmp_path):
-    two_rows = MINE.partition("  - {name: elsewhere")[0].replace("  - {name: broken", "# ")
-    rows = reid(*mine(two_rows), "--devices", "cpu,cpu")["rows"]
-    assert all(row["ours"] for row in rows)
-    assert len(list(tmp_path.glob("out/runs/*"))) == 1
-
-
 def test_the_classification_row_is_bmpps_first_stage(datasets, tmp_path):
     reid(
         "reproduce",

@@ -92,7 +92,7 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--data": {"metavar": "ROOT", "type": Path, "help": "the folder that holds the datasets"},
     "--out": {"metavar": "DIR", "type": Path, "help": "where to keep the runs and write the table"},
     "--seeds": {"metavar": "N", "type": _up_to(100), "default": 1, "help": "runs for each row"},
-    "--devices": {"metavar": "LIST", "help": "such as cuda:0,cuda:1 (default: every visible GPU)"},
+    "--devices": {"metavar": "LIST", "help": "such as 0,1 or cpu (default: every visible GPU)"},
     "--dry-run": _FLAG | {"help": "show the plan and the data that it needs"},
     "--list": _FLAG | {"help": "name the shipped tables"},
     "--json": _FLAG | {"help": "print one JSON object and nothing else"},

@@ -140,13 +140,14 @@ def reproduce(arguments: Namespace) -> Result:
 
     from reidkit.tables.reproduce import plan_table, reproduce
     from reidkit.tables.rows import Request
+    from reidkit.tables.workers import find_devices
 
-    devices = arguments.devices.split(",") if arguments.devices else []
     request = Request(
         arguments.data, arguments.out, arguments.overrides, arguments.seeds, arguments.trust_code
     )
     if arguments.dry_run:
         return plan_table(table, request)
+    devices = find_devices(arguments.devices, arguments.overrides)
     return reproduce(table, Path(arguments.table).stem, request, devices)
 
 

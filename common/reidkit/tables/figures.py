@@ -26,7 +26,7 @@ Curves = dict[str, tuple[list[float], list[float]]]
 
 
 def draw_figures(
-    kinds: Iterable[Figure], rows: list[dict[str, Any]], runs: Path
+    kinds: Iterable[Figure], rows: list[dict[str, Any]], runs: Path, device: str
 ) -> dict[str, Drawn]:
     """Curves show the first seed of every row that ran. Pictures show the last of those rows."""
     ran, figures = [row for row in rows if "run" in row], {}
@@ -37,7 +37,8 @@ def draw_figures(
                 figures[str(kind)] = _losses(folders) if kind == "losses" else _cmc(ran)
             else:
                 name, folder = list(folders.items())[-1]
-                image, caption = _PICTURES[kind](open_model(folder, [], trust_code=True))
+                model = open_model(folder, [f"device={device}"], trust_code=True)
+                image, caption = _PICTURES[kind](model)
                 figures[kind] = image, f"{name}: {caption}"
         except UserError as error:
             log.warning("No figure of %s: %s", kind, error)

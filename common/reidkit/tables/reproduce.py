@@ -71,7 +71,7 @@ def reproduce(
     write_json(request.out / f"{name}.json", result)
     for suffix, render in (("md", as_markdown), ("csv", as_csv), ("tex", as_latex)):
         write_text(request.out / f"{name}.{suffix}", render(result))
-    figures = draw_figures(table.figures, results, request.runs)
+    figures = draw_figures(table.figures, results, request.runs, devices[0])
     for kind, (image, _) in figures.items():
         save_png(image, request.out / f"{name}-{kind}.png")
     write_text(page := request.out / f"{name}.html", as_html(result, figures.values()))

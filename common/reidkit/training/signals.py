@@ -7,8 +7,9 @@ from contextlib import contextmanager
 
 
 class Stopped(KeyboardInterrupt):
-    def __init__(self, signal_number: int, step: int) -> None:
-        super().__init__(f"Stopped and saved at step {step:,}. The same command resumes.")
+    def __init__(self, signal_number: int, step: int | None = None) -> None:
+        saved = "" if step is None else f" and saved at step {step:,}"
+        super().__init__(f"Stopped{saved}. The same command resumes.")
         self.exit_status = 128 + signal_number
 
 
