@@ -40,7 +40,8 @@ def test_a_sweep_of_the_scoring_trains_once_and_shows_no_test_score(mine, tmp_pa
 
 def test_a_sweep_with_nobody_held_out_trains_nothing(mine, tmp_path):
     table = HELD_OUT.replace("data.validation_identities=4, ", "") + "sweep: {seed: [1]}"
-    assert "needs data.validation_identities" in reid(*mine(table), "--dry-run")["rows"][0]["state"]
+    planned = reid(*mine(table)[:2], "--dry-run")
+    assert "needs data.validation_identities" in planned["rows"][0]["state"]
     assert "needs data.validation_identities" in reid(*mine(table))["rows"][0]["failed"]
     assert not (tmp_path / "out/runs").exists()
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from stat import S_ISREG
 from typing import IO, Any
 
 import numpy as np
@@ -39,14 +40,18 @@ def cache_root() -> Path:
 
 def files_digest(paths: Sequence[Path]) -> str:
     """A hash of the files' contents, which are read again only if a file was touched."""
-    if missing := next((path for path in paths if not path.is_file()), None):
-        raise UserError(f"{missing} does not exist.")
-    stats = ((str(path), path.stat()) for path in paths)
-    stamps = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for name, s in stats]
+    stamps = [_stamp(path) for path in paths]
     with _claimed(f"files-{digest(stamps)}.txt") as memo:
         if not memo.exists() or not memo.read_text().endswith("\n"):
             write_text(memo, digest([file_digest(path) for path in paths]) + "\n")
         return memo.read_text().strip()
+
+
+def _stamp(path: Path) -> tuple[object, ...]:
+    with suppress(FileNotFoundError):
+        if S_ISREG((found := path.stat()).st_mode):
+            return str(path), found.st_size, found.st_mtime_ns, found.st_ctime_ns, found.st_ino
+    raise UserError(f"{path} does not exist.")
 
 
 def cached_array(name: str, inputs: object, length: int, chunks: Iterable[Array]) -> Cached:

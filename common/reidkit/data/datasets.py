@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,6 +60,7 @@ class Dataset:
         marks = {"nonstandard": "; ".join(differences)} if differences else {}
         return {"dataset": self.name, "protocol": self.protocol, **marks}
 
+    @cached_property
     def digest(self) -> str:
         """A hash of the files and their labels, which stays when the dataset is moved."""
         return digest(

@@ -1,6 +1,9 @@
 """Recognising a dataset at, or a few folders below, the path that a user gives."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,7 +37,24 @@ _PARSING = (
 )
 
 
+_remembered: ContextVar[Callable[[ReidDataConfig], ReidDataset]] = ContextVar("remembered")
+
+
+@contextmanager
+def listing_once() -> Iterator[None]:
+    """For a short look at many runs: inside, they share each re-ID dataset's list of files."""
+    token = _remembered.set(lru_cache(maxsize=32)(_read_reid))
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
+
+
 def find_reid(config: ReidDataConfig) -> ReidDataset:
+    return _remembered.get(_read_reid)(config)
+
+
+def _read_reid(config: ReidDataConfig) -> ReidDataset:
     root = _root(config)
     if root.is_file() and root.name != cuhk03.MAT:
         return table.read(root, config)

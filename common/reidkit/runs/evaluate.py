@@ -82,7 +82,7 @@ def _score(run: Path, overrides: list[str], trust_code: bool) -> Scores:
     model = open_model(run, overrides, trust_code=trust_code)
     task = open_task(model.config)
     if world() > 1:
-        refuse_disagreement({"data": task.dataset.digest(), "model": model.pipeline.digest})
+        refuse_disagreement({"data": task.dataset.digest, "model": model.pipeline.digest})
     task.refuse_known_people(model.people)
     scores = task.evaluate(model.pipeline)
     return scores | {"overrides": overrides, **environment(model.pipeline.device)}

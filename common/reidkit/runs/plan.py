@@ -52,7 +52,7 @@ class Plan:
     @cached_property
     def own_inputs(self) -> dict[str, str]:
         """Hashes of the files that this run reads, apart from its stages."""
-        inputs = {"data": self.task.dataset.digest(), **code_digests(self.config)}
+        inputs = {"data": self.task.dataset.digest, **code_digests(self.config)}
         if (weights := Path(getattr(self.config.model, "weights", None) or "")).is_absolute():
             if not weights.is_file():
                 raise UserError(f"{self.at}model.weights: {weights} does not exist.")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from statistics import mean, stdev
 
 from reidkit.config.draft import flatten
+from reidkit.data.discovery import listing_once
 from reidkit.errors import UserError, suggestion
 from reidkit.files import write_json, write_text
 from reidkit.reports.pictures import save_png
@@ -19,6 +20,7 @@ _FACTS = ("dataset", "protocol", "nonstandard", "splits_averaged", "steps", "har
 _RANKED_BY = ("validation.mAP", "validation.accuracy", "validation.PSNR")
 
 
+@listing_once()
 def plan_table(table: Table, request: Request) -> tuple[Result, str]:
     """What `reproduce` would do."""
     plan = []
@@ -30,7 +32,7 @@ def plan_table(table: Table, request: Request) -> tuple[Result, str]:
             state = _lacking(jobs[0])
         else:
             try:
-                left = sum(not (request.out and job.is_trained()) for job in jobs)
+                left = sum(not job.is_trained() for job in jobs)
                 state = f"{left} of {len(jobs)} seeds to train" if left else "trained"
                 state += "".join(f"; {key} is {name}" for key, name in jobs[0].datasets.items())
             except UserError as error:

@@ -100,7 +100,8 @@ class Job:
         return plans
 
     def is_trained(self) -> bool:
-        return all(is_finished(plan, self.request.runs) for plan in self.plans())
+        plans = self.plans()  # Also with no `out`, since it names what would fail.
+        return bool(self.request.out) and all(is_finished(p, self.request.runs) for p in plans)
 
     def run(self, device: str) -> dict[str, Any]:
         """The scores, with the first split's folder as `run`. Trains only what is missing."""
