@@ -110,6 +110,32 @@ def test_an_override_of_the_scoring_trains_nothing_anew(mine, tmp_path):
     assert len(list(tmp_path.glob("out/runs/*/metrics.json"))) == 1
 
 
+def test_one_root_serves_only_the_rows_of_its_dataset(datasets):
+    def states(table):
+        market = f"data.root={datasets / 'Market-1501-v15.09.15'}"
+        plan = reid("reproduce", table, market, "parser.data.root=generated:4", "--dry-run")
+        return [row["state"] for row in plan["rows"]]
+
+    market, *others = states("padp-table6")
+    assert not market.startswith("needs")
+    assert others == [f"needs {name} in the --data folder" for name in ("cuhk03", "dukemtmc")]
+    assert not any(state.startswith("needs") for state in states("padp-table5"))
+
+
+def test_a_table_may_be_typed_loosely(mine):
+    table = """
+    title: 2027
+    config: smoke/baseline
+    set: train.steps = 2
+    evaluate:
+    columns: {mAP: mAP}
+    rows: [{name: 0.10, paper: {mAP: 50%}}, {name: off, note: no, paper: {mAP: "50"}}]
+    """
+    rows = reid(*mine(table))["rows"]
+    assert [(row["name"], row["note"]) for row in rows] == [("0.10", ""), ("off", "no")]
+    assert all((row["paper"], row["steps"]) == ({"mAP": 50}, 2) for row in rows)
+
+
 def test_a_column_without_figures_says_why(mine):
     text = call(*mine(MINE.replace("{mAP: mAP}", "{mAP: rank-1, n: processes}")))[1]
     assert "has a figure 'rank-1'. Did you mean 'rank1'?" in text and "| 1.00 |" in text
@@ -140,6 +166,8 @@ def test_the_classification_row_is_bmpps_first_stage(datasets, tmp_path):
         ("rows:", "sweep: {seed: [1]}\nrows:", "only `validation.` scores"),
         ("title: Mine", "title: a\ntitle: b", "duplicate key"),
         ("train.steps", "train.step", "Did you mean 'steps'?"),
+        ("[train.steps=2]", "{train.steps: 2}", "set: should be a list of key=value"),
+        ("{data.root: msmt17}", "{root: msmt17}", "keys such as data.root, not 'root'"),
         ("test.flip", "test.flp", "Did you mean 'flip'?"),
         ("test.flip=false", "optimizer.lr=1", "a trained model takes only"),
     ],

@@ -1,6 +1,7 @@
 """Finding a YAML file, and reading its values as people mean them."""
 
 import re
+from collections.abc import Container
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -69,8 +70,8 @@ def parse_file(path: Path) -> yaml.MappingNode:
     return node
 
 
-def read_plain(path: Path) -> dict[str, Any]:
-    """A file's values as they stand, with no `base` and no dotted keys."""
+def read_plain(path: Path, verbatim: Container[str] = ()) -> dict[str, Any]:
+    """A file's values, with no `base` and no dotted keys. Those of `verbatim` keys stay text."""
     seen = count()
 
     def plain(node: yaml.Node, depth: int) -> Any:
@@ -85,7 +86,8 @@ def read_plain(path: Path) -> dict[str, Any]:
         for name, item in node.value:
             if (key := str(name.value)) in values:
                 raise UserError(f"{path}:{name.start_mark.line + 1}: {key}: duplicate key.")
-            values[key] = plain(item, depth + 1)
+            is_text = key in verbatim and isinstance(item, yaml.ScalarNode)
+            values[key] = item.value if is_text else plain(item, depth + 1)
         return values
 
     return dict(plain(parse_file(path), 0))

@@ -26,7 +26,10 @@ _ADJUSTABLE = ("data", "test", "model", "device", "inference_precision")
 
 def refuse_training_keys(overrides: Iterable[str]) -> None:
     for override in overrides:
-        if "=" in override and override.partition("=")[0].partition(".")[0] not in _ADJUSTABLE:
+        if (
+            "=" in override
+            and override.partition("=")[0].strip().partition(".")[0] not in _ADJUSTABLE
+        ):
             raise UserError(f"'{override}': a trained model takes only {', '.join(_ADJUSTABLE)}.")
 
 

@@ -11,14 +11,30 @@ from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
 from reidkit.config.draft import Draft
 from reidkit.config.settings import Settings, fault
-from reidkit.config.yaml_files import SHIPPED, find_config, read_plain
+from reidkit.config.yaml_files import SHIPPED, find_config, read_plain, scalar
 from reidkit.errors import UserError, suggestion
 
 MAX_ROWS = 1_000
 _SCORING_KEYS = ("test.flip", "test.rerank", "test.occlude")
 
 Figure = Literal["losses", "cmc", "masks", "rdn", "matches"]
-Text = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) in (int, float) else v)]
+
+
+def _listed(value: object) -> object:
+    """One override may stand alone, and a key with nothing under it has none."""
+    if isinstance(value, str):
+        return (value,) if value else ()
+    if not isinstance(value, tuple) or not all(isinstance(each, str) for each in value):
+        raise ValueError("should be a list of key=value, such as [train.steps=100]")
+    return value
+
+
+def _figure(value: object) -> object:
+    """Copied from a paper, a number may come quoted or with its per cent sign."""
+    return scalar(value.removesuffix("%").strip()) if isinstance(value, str) else value
+
+
+Overrides = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 
 
 class Runs(Settings):
@@ -28,22 +44,28 @@ class Runs(Settings):
     """A YAML file relative to the table, or a shipped name."""
     data: dict[str, str] = {}
     """For each `data.root` key, the datasets that may fill it, such as `atr or ccp`."""
-    set: tuple[str, ...] = ()
+    set: Overrides = ()
     """Overrides for training."""
-    evaluate: tuple[str, ...] = ()
+    evaluate: Overrides = ()
     """Overrides for scoring the trained run again."""
+
+    @model_validator(mode="after")
+    def _fills_roots(self) -> Self:
+        if others := [key for key in self.data if key.split(".")[-2:] != ["data", "root"]]:
+            raise fault("data", f"takes keys such as data.root, not '{others[0]}'.")
+        return self
 
 
 class Row(Runs):
-    name: Text
+    name: str
     """The first cell."""
-    paper: dict[str, float | str] = {}
+    paper: dict[str, Annotated[float | str, BeforeValidator(_figure)]] = {}
     """The paper's value in each column, in per cent."""
     quoted: bool = False
     """Another's method, which is not run."""
     layers: dict[str, str] = {}
     """For a table of shapes: the module whose output, or with `<` input, fills each column."""
-    note: Text = ""
+    note: str = ""
     """Shown in its last cell."""
 
     def with_overrides(self, overrides: Sequence[str]) -> Self:
@@ -56,9 +78,9 @@ class Row(Runs):
 
 
 class Table(Runs):
-    title: Text
+    title: str
     """Its heading."""
-    note: Text = ""
+    note: str = ""
     """Shown under the table."""
     columns: dict[str, str] = Field(min_length=1)
     """Each heading with its key in `metrics.json`, such as `validation.mAP`."""
@@ -85,6 +107,9 @@ class Table(Runs):
                 nearest = suggestion(unknown[0], self.columns)
                 raise fault("rows", f"'{row.name}' has no column '{unknown[0]}'. {nearest}")
         return self
+
+    def has_several_datasets(self, key: str) -> bool:
+        return len({(self.data | row.data).get(key) for row in self.rows} - {None}) > 1
 
     def all_rows(self) -> list[Row]:
         """With the sweep spelt out, and the table's settings under each row's own."""
@@ -118,7 +143,7 @@ def load_table(name: str) -> Table:
         raise UserError(
             f"'{name}' is no file and no shipped table. {suggestion(name, shipped_tables())}"
         )
-    table = Draft(read_plain(path), str(path)).check(TypeAdapter(Table))
+    table = Draft(read_plain(path, ("title", "name", "note")), str(path)).check(TypeAdapter(Table))
 
     def located(config: str | None) -> str | None:
         return config and str(find_config(config, path.parent).absolute())

@@ -6,25 +6,16 @@ from pathlib import Path
 from typing import Any
 
 from reidkit.config.draft import Draft
-from reidkit.data.images import entries
-from reidkit.errors import UserError, some
+from reidkit.errors import UserError
 from reidkit.runs.config import RUN, STAGES, RunConfig
 from reidkit.runs.evaluate import evaluate_once, refuse_training_keys
 from reidkit.runs.folder import METRICS, read_json
 from reidkit.runs.plan import Plan
 from reidkit.runs.splits import average, each_split
 from reidkit.runs.train import is_finished, obtain
+from reidkit.tables.data_folder import find_dataset, is_named
 from reidkit.tables.definition import Row, Table
 from reidkit.tasks.reid import ReidTask
-
-# Other names under which people keep the datasets, without case and punctuation.
-_ALIASES = {
-    "market1501": ("market", "market1501v150915"),
-    "dukemtmc": ("duke", "dukemtmcreid"),
-    "cuhk03": ("cuhk03release",),
-    "atr": ("humanparsing",),
-    "ccp": ("clothingcoparsing",),
-}
 
 
 @dataclass(frozen=True)
@@ -66,6 +57,7 @@ class Job:
         sections = Draft.read(str(row.config), row.set).values
         absent = [role for role in STAGES if not sections.get(role)]
         fitting = [o for o in request.overrides if re.split("[.=]", o)[0] not in absent]
+        own_keys = {override.partition("=")[0].strip() for override in row.set}
         row = row.with_overrides(fitting)
         job = cls(row, list(row.set), request, tuple(table.columns.values()), bool(table.sweep))
         config = job.config()
@@ -73,9 +65,14 @@ class Job:
         job.config(*row.evaluate)  # Names a mistake now, and not after the training.
         job.overrides.append(f"seed={config.seed + seed}")
         for key, names in row.data.items():
-            if not _lacks_root(config, key):
+            if not (stage := _stage_to_train(config, key)):
                 continue
-            paths = (find_dataset(request.root, name) for name in names.split(" or "))
+            wanted, root = names.split(" or "), stage.data.root
+            # One root cannot serve rows that stand for different datasets.
+            must_fit = table.has_several_datasets(key) and key not in own_keys
+            if root and (not must_fit or any(is_named(Path(root), name) for name in wanted)):
+                continue
+            paths = (find_dataset(request.root, name) for name in wanted)
             if path := next(filter(None, paths), None):
                 job.overrides.append(f"{key}={path}")
                 job.datasets[key] = path.name
@@ -123,27 +120,10 @@ class Job:
         return scores | {"validation": held.get("validation", {}) | held}
 
 
-def find_dataset(root: Path | None, name: str) -> Path | None:
-    """`root`'s folder or CSV of this name, or `root` itself if it has the name."""
-    if root is None:
-        return None
-    if not root.is_dir():
-        raise UserError(f"--data: {root} is no folder.")
-
-    def plain(text: str) -> str:
-        return re.sub(r"[\W_]", "", text.lower().removesuffix(".csv"))
-
-    names = (plain(name), *_ALIASES.get(name, ()))
-    found = [Path(entry).absolute() for entry in entries(root) if plain(entry.name) in names]
-    if len(found) > 1:
-        raise UserError(f"--data: {some(found)} could each be {name}. Rename all but one.")
-    return found[0] if found else root.absolute() if plain(root.absolute().name) in names else None
-
-
-def _lacks_root(config: RunConfig, key: str) -> bool:
-    """Whether the run or stage that `key` names is to be trained here, and has no data yet."""
+def _stage_to_train(config: RunConfig, key: str) -> RunConfig | None:
+    """The run or stage whose `data.root` is `key`, unless it is finished or not needed."""
     for role in key.split(".")[:-2]:
         if not isinstance(stage := config.stages().get(role), RunConfig):
-            return False
+            return None
         config = stage
-    return config.data.root is None
+    return config
