@@ -9,7 +9,7 @@ from made_datasets import write_cuhk03, write_pairs
 from reidkit.data.generated import generate
 from reidkit.reports.table_formats import as_csv, as_html, as_latex, as_markdown
 from reidkit.tables.definition import load_table, shipped_tables
-from support import call, read_json, refused, reid
+from support import call, copy_generated, read_json, refused, reid
 
 SHORT = "train={steps: 2, batch_size: 4}"
 TINY_REID = [
@@ -108,6 +108,16 @@ def test_an_override_of_the_scoring_trains_nothing_anew(mine, tmp_path):
         != plain["ours"]
     )
     assert len(list(tmp_path.glob("out/runs/*/metrics.json"))) == 1
+
+
+def test_trained_runs_are_scored_and_drawn_after_their_dataset_has_moved(mine, tmp_path):
+    table = MINE.partition("rows:")[0] + "rows: [{name: plain}]\nfigures: [matches]"
+    reid(*mine(table), f"data.root={copy_generated(tmp_path / 'old')}")
+    moved = f"data.root={(tmp_path / 'old').rename(tmp_path / 'new')}"
+    (plain,) = reid(*mine(table), moved, "test.rerank=true")["rows"]
+    reranked = reid("eval", tmp_path / "out/runs" / plain["run"], moved, "--rerank")
+    assert plain["ours"]["mAP"] == pytest.approx(100 * reranked["mAP"], abs=1e-3)
+    assert "<img" in (tmp_path / "out/mine.html").read_text()
 
 
 def test_one_root_serves_only_the_rows_of_its_dataset(datasets):

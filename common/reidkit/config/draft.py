@@ -42,13 +42,13 @@ class Draft:
     def override(self, overrides: Iterable[str]) -> "Draft":
         """Applies `a.b=value` arguments in order."""
         for override in overrides:
-            name, equals, text = map(str.strip, override.partition("="))
+            name, equals, text = map(str.lstrip, override.partition("="))
             origin = f"override '{override}'"
             if not equals or not name:
                 raise UserError(
                     f"{origin} must have the form key=value, such as optimizer.lr=1e-3."
                 )
-            key = tuple(name.split("."))
+            key = tuple(name.rstrip().split("."))
             node = parse(text, origin) if text.startswith(("[", "{", "'", '"')) else None
             if key[-1] == "base":
                 self._inherit(key[:-1], text, origin, ())

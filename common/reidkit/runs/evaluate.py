@@ -2,7 +2,7 @@
 
 import logging
 import platform
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -43,13 +43,20 @@ def open_model(run: Path, overrides: list[str], *, trust_code: bool = False) -> 
     return model
 
 
-def evaluate(run: Path, overrides: list[str], *, trust_code: bool = False) -> Scores:
-    """The scores are also stored in the run's folder, if it has one that can be written."""
+def evaluate(
+    run: Path, overrides: list[str], *, trust_code: bool = False, where: Sequence[str] = ()
+) -> Scores:
+    """The scores are also stored in the run's folder, if it has one that can be written.
+
+    `where` are overrides that change no score: the device, and the places of the run's own files.
+    """
+    given = [*where, *overrides]
     splits = sorted(run.glob("split-??")) if (run / METRICS).exists() else []
     if splits and not (run / MODEL).exists():
-        scores, folder = average([_score(split, overrides, trust_code) for split in splits]), run
+        scores, folder = average([_score(split, given, trust_code) for split in splits]), run
     else:
-        scores, folder = _score(run, overrides, trust_code), model_path(run).parent
+        scores, folder = _score(run, given, trust_code), model_path(run).parent
+    scores["overrides"] = overrides
     if is_writer() and (folder / CONFIG).exists():
         try:
             log.info("Stored in %s", RunFolder(folder).add_evaluation(scores))
@@ -58,7 +65,7 @@ def evaluate(run: Path, overrides: list[str], *, trust_code: bool = False) -> Sc
     return scores
 
 
-def evaluate_once(run: Path, overrides: list[str]) -> Scores:
+def evaluate_once(run: Path, overrides: list[str], where: Sequence[str]) -> Scores:
     """A finished run's metrics under `overrides`, computed only if they are not stored.
 
     Of its `validation`, only what the overrides cannot have changed is kept.
@@ -78,7 +85,7 @@ def evaluate_once(run: Path, overrides: list[str]) -> Scores:
     if "validation" in metrics and all(override.startswith("test") for override in wanted):
         kept = metrics["validation"].keys() - {"mAP", "rank1"}
         of_training["validation"] = {key: metrics["validation"][key] for key in kept}
-    return of_training | (earlier or evaluate(run, overrides, trust_code=True))
+    return of_training | (earlier or evaluate(run, overrides, trust_code=True, where=where))
 
 
 def _score(run: Path, overrides: list[str], trust_code: bool) -> Scores:
@@ -88,7 +95,7 @@ def _score(run: Path, overrides: list[str], trust_code: bool) -> Scores:
         refuse_disagreement({"data": task.dataset.digest, "model": model.pipeline.digest})
     task.refuse_known_people(model.people)
     scores = task.evaluate(model.pipeline)
-    return scores | {"overrides": overrides, **environment(model.pipeline.device)}
+    return scores | environment(model.pipeline.device)
 
 
 def environment(device: torch.device) -> Scores:

@@ -19,6 +19,7 @@ from reidkit.runs.folder import HISTORY, read_json
 from reidkit.runs.model_file import Model
 from reidkit.runs.plan import open_task
 from reidkit.tables.definition import Figure
+from reidkit.tables.rows import Job
 
 log = logging.getLogger(__name__)
 Drawn = tuple[Image.Image, str]
@@ -26,18 +27,21 @@ Curves = dict[str, tuple[list[float], list[float]]]
 
 
 def draw_figures(
-    kinds: Iterable[Figure], rows: list[dict[str, Any]], runs: Path, device: str
+    kinds: Iterable[Figure], rows: list[dict[str, Any]], jobs: dict[str, Job], device: str
 ) -> dict[str, Drawn]:
-    """Curves show the first seed of every row that ran. Pictures show the last of those rows."""
+    """Curves show the first seed of every row that ran. Pictures show the last of those rows.
+
+    `jobs` has a job for each row's `run`.
+    """
     ran, figures = [row for row in rows if "run" in row], {}
-    folders = {row["name"]: runs / row["run"] for row in ran}
+    folders = {row["name"]: jobs[row["run"]].request.runs / row["run"] for row in ran}
     for kind in kinds if folders else ():
         try:
             if kind in ("losses", "cmc"):
                 figures[str(kind)] = _losses(folders) if kind == "losses" else _cmc(ran)
             else:
                 name, folder = list(folders.items())[-1]
-                model = open_model(folder, [f"device={device}"], trust_code=True)
+                model = open_model(folder, jobs[folder.name].where(device), trust_code=True)
                 image, caption = _PICTURES[kind](model)
                 figures[kind] = image, f"{name}: {caption}"
         except UserError as error:

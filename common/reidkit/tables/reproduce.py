@@ -54,11 +54,13 @@ def reproduce(
             return layer_shapes(job.config(), table.identities, job.row.layers)
         return _lacking(job) if job.lacking else next(outcomes)
 
-    done = [(row, jobs, [outcome(job) for job in jobs]) for row, jobs in rows]
-    results = [_row_result(table, *each) for each in done]
-    scored = [
-        run for row, _, own in done for run in own if isinstance(run, dict) and not row.layers
-    ]
+    results, scored, job_of = [], list[Result](), dict[str, Job]()
+    for row, jobs in rows:
+        own = [outcome(job) for job in jobs]
+        results.append(summary := _row_result(table, row, jobs, own))
+        if "run" in summary:
+            scored += [each for each in own if isinstance(each, dict)]
+            job_of[summary["run"]] = jobs[0]
     if table.sweep:
         results.sort(key=lambda row: -row.get("ranked_by", -1))
     result = {
@@ -73,7 +75,7 @@ def reproduce(
     write_json(request.out / f"{name}.json", result)
     for suffix, render in (("md", as_markdown), ("csv", as_csv), ("tex", as_latex)):
         write_text(request.out / f"{name}.{suffix}", render(result))
-    figures = draw_figures(table.figures, results, request.runs, devices[0])
+    figures = draw_figures(table.figures, results, job_of, devices[0])
     for kind, (image, _) in figures.items():
         save_png(image, request.out / f"{name}-{kind}.png")
     write_text(page := request.out / f"{name}.html", as_html(result, figures.values()))

@@ -102,21 +102,34 @@ class Job:
 
     def run(self, device: str) -> dict[str, Any]:
         """The scores, with the first split's folder as `run`. Trains only what is missing."""
-        on_device, folders = f"device={device}", []
-        for plan in self.plans(on_device):
+        folders = []
+        for plan in self.plans(f"device={device}"):
             if not is_finished(plan, self.request.runs):
                 plan.rehearse()
             folders.append(obtain(plan, self.request.runs).path)
-        each = [self._scores(folder, [*self.row.evaluate, on_device]) for folder in folders]
+        each = [self._scores(folder, self.where(device)) for folder in folders]
         return (average(each) if len(each) > 1 else each[0]) | {"run": folders[0].name}
 
-    def _scores(self, run: Path, overrides: list[str]) -> dict[str, Any]:
+    def where(self, device: str) -> list[str]:
+        """Overrides for opening its run, whose data and code may have moved since the training."""
+        config = self.config()
+        return [
+            f"device={device}",
+            f"data.root={config.data.root}",
+            f"model.type={config.model.type}",
+        ]
+
+    def _scores(self, run: Path, where: list[str]) -> dict[str, Any]:
         """`validation` scores the held-out identities under the row's settings, as the test is."""
+
+        def scored(*more: str) -> dict[str, Any]:
+            return evaluate_once(run, [*self.row.evaluate, *more], where)
+
         of_validation = [key.startswith("validation.") for key in self.keys]
         if not any(of_validation) or "mAP" not in read_json(run / METRICS).get("validation", ()):
-            return evaluate_once(run, overrides)
-        held = evaluate_once(run, [*overrides, "test.split=validation"])
-        scores = held if all(of_validation) else evaluate_once(run, overrides)
+            return scored()
+        held = scored("test.split=validation")
+        scores = held if all(of_validation) else scored()
         return scores | {"validation": held.get("validation", {}) | held}
 
 
