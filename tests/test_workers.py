@@ -7,7 +7,9 @@ import pytest
 import torch
 
 from reidkit.tables import figures
-from reidkit.tables.workers import find_devices
+from reidkit.tables.definition import load_table
+from reidkit.tables.rows import Request
+from reidkit.tables.workers import find_devices, repeats_last
 from support import refused, reid, start
 
 TABLE = """
@@ -50,14 +52,20 @@ def spread(mine, tmp_path):
 def test_rows_share_a_run_and_outlive_a_crash_beside_them(spread):
     out, err = spread(
         "os._exit(7) if torch.initial_seed() else print('noise')",
-        "{name: crash, set: [seed=1]}",
         "{name: plain}",
         "{name: no flip, evaluate: [test.flip=false]}",
+        "{name: crash, set: [seed=1]}",
     ).communicate()
-    crash, plain, unflipped = json.loads(out)["rows"]
+    plain, unflipped, crash = json.loads(out)["rows"]
     assert crash["failed"] == "its process ended with status 7"
     assert plain["run"] == unflipped["run"] and plain["ours"] != unflipped["ours"]
     assert "cpu: Row: no flip" in err and err.count("noise") == 3
+
+
+def test_rows_that_train_come_before_those_that_score_their_runs_again():
+    table, request = load_table("bmpp-table3"), Request(None, None, [], 1, False)
+    jobs = [job for row in table.all_rows()[:3] for job in request.jobs(table, row)]
+    assert [number for number, _ in repeats_last(jobs[::-1])] == [0, 2, 1]
 
 
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 143), (signal.SIGKILL, -9)])

@@ -38,7 +38,7 @@ def find_devices(listed: str | None, overrides: Sequence[str]) -> list[str]:
 def run_jobs(jobs: Sequence[Job], devices: Sequence[str]) -> list[Outcome]:
     if list(devices) == ["cpu"]:
         return [_attempt(job, "cpu") for job in jobs]
-    waiting, idle = deque(enumerate(jobs)), [_Worker(device) for device in devices]
+    waiting, idle = deque(repeats_last(jobs)), [_Worker(device) for device in devices]
     busy: dict[_Worker, int] = {}
     outcomes: dict[int, Outcome] = {}
     with deferred_signals() as signals:
@@ -60,6 +60,13 @@ def run_jobs(jobs: Sequence[Job], devices: Sequence[str]) -> list[Outcome]:
     if signals:
         raise Stopped(max(signals))
     return [outcomes[number] for number in range(len(jobs))]
+
+
+def repeats_last(jobs: Sequence[Job]) -> list[tuple[int, Job]]:
+    """Numbered. A job that only scores another's run would idle on its device until that ends."""
+    first: dict[tuple[str | None, ...], int] = {}
+    repeats = [first.setdefault((j.row.config, *j.overrides), n) != n for n, j in enumerate(jobs)]
+    return sorted(enumerate(jobs), key=lambda numbered: repeats[numbered[0]])
 
 
 class _Worker:
