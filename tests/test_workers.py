@@ -49,7 +49,7 @@ def spread(mine, tmp_path):
     return started
 
 
-def test_rows_share_a_run_and_outlive_a_crash_beside_them(spread):
+def test_rows_share_a_run_and_outlive_a_crash_beside_them(spread, tmp_path):
     out, err = spread(
         "os._exit(7) if torch.initial_seed() else print('noise')",
         "{name: plain}",
@@ -59,6 +59,7 @@ def test_rows_share_a_run_and_outlive_a_crash_beside_them(spread):
     plain, unflipped, crash = json.loads(out)["rows"]
     assert crash["failed"] == "its process ended with status 7"
     assert plain["run"] == unflipped["run"] and plain["ours"] != unflipped["ours"]
+    assert len(list(tmp_path.glob("out/runs/*/metrics.json"))) == 1
     assert "cpu: Row: no flip" in err and err.count("noise") == 3
 
 

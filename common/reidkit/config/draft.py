@@ -42,13 +42,13 @@ class Draft:
     def override(self, overrides: Iterable[str]) -> "Draft":
         """Applies `a.b=value` arguments in order."""
         for override in overrides:
-            name, equals, text = map(str.lstrip, override.partition("="))
+            name, text = key_of(override), override.partition("=")[2].lstrip()
             origin = f"override '{override}'"
-            if not equals or not name:
+            if "=" not in override or not name:
                 raise UserError(
                     f"{origin} must have the form key=value, such as optimizer.lr=1e-3."
                 )
-            key = tuple(name.rstrip().split("."))
+            key = tuple(name.split("."))
             node = parse(text, origin) if text.startswith(("[", "{", "'", '"')) else None
             if key[-1] == "base":
                 self._inherit(key[:-1], text, origin, ())
@@ -147,6 +147,11 @@ class Draft:
 
 def _folder(files: tuple[Path, ...]) -> Path:
     return files[-1].parent if files else Path()
+
+
+def key_of(override: str) -> str:
+    """`a.b` of `a.b=value`."""
+    return override.partition("=")[0].strip()
 
 
 def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

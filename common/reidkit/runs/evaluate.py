@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from reidkit import __version__
+from reidkit.config.draft import key_of
 from reidkit.devices import choose_device, hardware, place
 from reidkit.errors import UserError
 from reidkit.inference.folding import finalise
@@ -26,10 +27,7 @@ _ADJUSTABLE = ("data", "test", "model", "device", "inference_precision")
 
 def refuse_training_keys(overrides: Iterable[str]) -> None:
     for override in overrides:
-        if (
-            "=" in override
-            and override.partition("=")[0].strip().partition(".")[0] not in _ADJUSTABLE
-        ):
+        if "=" in override and key_of(override).partition(".")[0] not in _ADJUSTABLE:
             raise UserError(f"'{override}': a trained model takes only {', '.join(_ADJUSTABLE)}.")
 
 
@@ -72,7 +70,7 @@ def evaluate_once(run: Path, overrides: list[str], where: Sequence[str]) -> Scor
     """
 
     def settings(given: list[str]) -> list[str]:
-        return [override for override in given if not override.startswith("device=")]
+        return [override for override in given if key_of(override) != "device"]
 
     metrics = read_json(run / METRICS)
     if not (wanted := settings(overrides)):

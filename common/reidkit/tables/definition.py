@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
-from reidkit.config.draft import Draft
+from reidkit.config.draft import Draft, key_of
 from reidkit.config.settings import Settings, fault
 from reidkit.config.yaml_files import SHIPPED, find_config, read_plain, scalar
 from reidkit.errors import UserError, suggestion
@@ -70,7 +70,7 @@ class Row(Runs):
 
     def with_overrides(self, overrides: Sequence[str]) -> Self:
         """Those that change only how a model is scored need no training of their own."""
-        scoring = tuple(o for o in overrides if o.partition("=")[0].strip() in _SCORING_KEYS)
+        scoring = tuple(o for o in overrides if key_of(o) in _SCORING_KEYS)
         training = tuple(o for o in overrides if o not in scoring)
         return self.model_copy(
             update={"set": self.set + training, "evaluate": scoring + self.evaluate}

@@ -1,11 +1,10 @@
 """From a table's row to its config, and from that to its scores."""
 
-import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from reidkit.config.draft import Draft
+from reidkit.config.draft import Draft, key_of
 from reidkit.errors import UserError
 from reidkit.runs.config import RUN, STAGES, RunConfig
 from reidkit.runs.evaluate import evaluate_once, refuse_training_keys
@@ -56,21 +55,25 @@ class Job:
         """The request's overrides for a stage that this row does not have are passed over."""
         sections = Draft.read(str(row.config), row.set).values
         absent = [role for role in STAGES if not sections.get(role)]
-        fitting = [o for o in request.overrides if re.split("[.=]", o)[0] not in absent]
-        own_keys = {override.partition("=")[0].strip() for override in row.set}
+        fitting = [o for o in request.overrides if key_of(o).partition(".")[0] not in absent]
+        own_keys = set(map(key_of, row.set))
         row = row.with_overrides(fitting)
         job = cls(row, list(row.set), request, tuple(table.columns.values()), bool(table.sweep))
         config = job.config()
-        refuse_training_keys(row.evaluate)
-        job.config(*row.evaluate)  # Names a mistake now, and not after the training.
+        if row.evaluate:  # Names a mistake now, and not after the training.
+            refuse_training_keys(row.evaluate)
+            job.config(*row.evaluate)
         job.overrides.append(f"seed={config.seed + seed}")
         for key, names in row.data.items():
             if not (stage := _stage_to_train(config, key)):
                 continue
             wanted, root = names.split(" or "), stage.data.root
             # One root cannot serve rows that stand for different datasets.
-            must_fit = table.has_several_datasets(key) and key not in own_keys
-            if root and (not must_fit or any(is_named(Path(root), name) for name in wanted)):
+            if root and (
+                key in own_keys
+                or any(is_named(Path(root), name) for name in wanted)
+                or not table.has_several_datasets(key)
+            ):
                 continue
             paths = (find_dataset(request.root, name) for name in wanted)
             if path := next(filter(None, paths), None):
@@ -102,12 +105,12 @@ class Job:
 
     def run(self, device: str) -> dict[str, Any]:
         """The scores, with the first split's folder as `run`. Trains only what is missing."""
-        folders = []
+        folders, where = [], self.where(device)
         for plan in self.plans(f"device={device}"):
             if not is_finished(plan, self.request.runs):
                 plan.rehearse()
             folders.append(obtain(plan, self.request.runs).path)
-        each = [self._scores(folder, self.where(device)) for folder in folders]
+        each = [self._scores(folder, where) for folder in folders]
         return (average(each) if len(each) > 1 else each[0]) | {"run": folders[0].name}
 
     def where(self, device: str) -> list[str]:

@@ -14,6 +14,7 @@ from typing import Any
 
 import torch
 
+from reidkit.config.draft import key_of
 from reidkit.errors import UserError
 from reidkit.tables.rows import Job
 from reidkit.training.signals import Stopped, deferred_signals
@@ -25,7 +26,7 @@ Outcome = dict[str, Any] | str
 
 def find_devices(listed: str | None, overrides: Sequence[str]) -> list[str]:
     """From a list such as `0,1`, else from a `device=` override, else every GPU or the CPU."""
-    named = [each.removeprefix("device=") for each in overrides if each.startswith("device=")]
+    named = [each.partition("=")[2].strip() for each in overrides if key_of(each) == "device"]
     gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
     names = listed.replace(",", " ").split() if listed else named[-1:]
     devices = [f"cuda:{name}" if name.isdigit() else name for name in names]
