@@ -12,6 +12,7 @@ from support import (
     ROOT,
     copy_generated,
     read_json,
+    refused,
     reid,
     retrieval,
     same_tensors,
@@ -86,6 +87,12 @@ Halves.losses = losses
     assert "Stopped and saved at step 3" in torchrun(*command, "--out", tmp_path / "run")[2]
     assert torchrun(*command, "--out", tmp_path / "run")[0] == 0
     assert same_tensors(weights(tmp_path / "run"), weights(tmp_path / "unbroken"))
+
+
+@pytest.mark.parametrize(("batch", "cause"), [(12, "multiple of the 8"), (8, "two images or more")])
+def test_a_batch_that_cannot_be_shared_out_is_refused(quick, monkeypatch, batch, cause):
+    monkeypatch.setattr("reidkit.runs.plan.world", lambda: 8)
+    assert cause in quick(f"train.batch_size={batch}", command=refused)
 
 
 def on_two_machines(folder, *arguments):

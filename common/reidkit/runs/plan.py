@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reidkit.data.labels import SCHEMES
+from reidkit.devices import choose_device
 from reidkit.errors import UserError
 from reidkit.files import file_digest
 from reidkit.parallel import world
@@ -39,8 +40,7 @@ class Plan:
             resolved[role] = stage if isinstance(stage, str) else stages[role].config
             with _prefixed(f"{at}{role}"):
                 _refuse_unfit(config, role, stages[role].config)
-        if config.train.batch_size % world():
-            raise UserError(f"{at}train.batch_size must be a multiple of the {world()} processes.")
+        _refuse_unshareable_batch(config, at)
         watches = config.schedule.name == "plateau" or config.schedule.stop_patience
         if watches and not task.validates:
             raise UserError(
@@ -99,6 +99,16 @@ def open_task(config: RunConfig, at: str = "") -> Task[Any, Any]:
         raise UserError(f"{at}data.root is not set. Add {at}data.root=PATH{finished}.")
     with _prefixed(f"{at}data.root"):
         return TASKS[config.task](config)
+
+
+def _refuse_unshareable_batch(config: RunConfig, at: str) -> None:
+    key, train = f"{at}train.batch_size", config.train
+    if train.batch_size % world():
+        raise UserError(f"{key} must be a multiple of the {world()} processes.")
+    normalises_vectors = isinstance(config, ReidRun) and not train.freeze_batch_norm
+    is_one_each = normalises_vectors and train.batch_size == world()
+    if is_one_each and choose_device(config.device).type == "cpu":
+        raise UserError(f"{key} must give each CPU process two images or more, for its batch-norm.")
 
 
 def _refuse_unfit(config: RunConfig, role: str, stage: RunConfig) -> None:
