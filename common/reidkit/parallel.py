@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from uuid import uuid4
 
 import torch
@@ -13,8 +13,6 @@ import torch.distributed as dist
 from torch import Tensor
 
 from reidkit.errors import UserError, some
-
-Value = TypeVar("Value")
 
 
 @contextmanager
@@ -44,7 +42,7 @@ def is_writer() -> bool:
     return rank() == 0
 
 
-def from_each(value: Value) -> list[Value]:
+def from_each[Value](value: Value) -> list[Value]:
     """Every process's value, by rank. Tensors in it must be on the CPU."""
     values: list[Any] = [value] * world()
     if world() > 1:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import TypeAdapter, ValidationError
@@ -21,7 +21,6 @@ from reidkit.config.yaml_files import (
 from reidkit.errors import UserError, some
 
 Key = tuple[str, ...]
-Checked = TypeVar("Checked")
 
 
 class Draft:
@@ -58,7 +57,7 @@ class Draft:
                 self._set(key, value_of(node, origin) if node else scalar(text), origin, Path())
         return self
 
-    def check(self, schema: TypeAdapter[Checked]) -> Checked:
+    def check[Checked](self, schema: TypeAdapter[Checked]) -> Checked:
         try:
             return schema.validate_python(self.values)
         except ValidationError as error:

@@ -130,7 +130,7 @@ class ReidDataset(Dataset):
 
 def numbered(names: Sequence[str]) -> Array:
     """Each name's rank among the distinct names, so that every process numbers them alike."""
-    return np.unique(np.array(names), return_inverse=True)[1].astype(np.int64)
+    return np.asarray(np.unique(np.array(names), return_inverse=True)[1], np.int64)
 
 
 def rows_by_identity(identities: Sequence[object]) -> list[list[int]]:
@@ -158,7 +158,7 @@ def draw_split(samples: Sequence[Sample], seed: int, **counts: int) -> dict[str,
     """Draws the named splits. The rest is `train`."""
     if sum(counts.values()) >= len(samples):
         raise UserError(f"{samples[0].path.parent} has too few images to hold any out.")
-    order, splits = np.random.default_rng(seed).permutation(len(samples)), {}
+    order, splits = np.random.default_rng(seed).permutation(len(samples)).tolist(), {}
     for name, count in counts.items():
         splits[name], order = [samples[row] for row in sorted(order[:count])], order[count:]
     return {"train": [samples[row] for row in sorted(order)], **splits}

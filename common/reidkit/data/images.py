@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
@@ -22,8 +21,6 @@ SUFFIXES = frozenset(
 LITTER = frozenset({"thumbs.db", "desktop.ini", "__macosx", "@eadir", "lost+found"})
 
 log = logging.getLogger(__name__)
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def entries(folder: Path) -> list[os.DirEntry[str]]:
@@ -106,7 +103,7 @@ def sampled_sizes(paths: Sequence[Path], count: int = 256) -> Array:
     return np.concatenate(list(in_chunks(upright_size, sample)))
 
 
-def in_chunks(
+def in_chunks[Item, Result](
     read: Callable[[Item], Result], items: Sequence[Item], chunk: int = 64
 ) -> Iterator[list[Result]]:
     """Reads on threads, a bounded way ahead. Unreadable files are named together at the end."""

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from torch import Tensor
@@ -17,11 +17,8 @@ from reidkit.inference.pipeline import Pipeline
 from reidkit.metrics.retrieval import Scores
 from reidkit.tasks.config import TaskConfig
 
-Config = TypeVar("Config", bound=TaskConfig)
-Net = TypeVar("Net", bound=Pipeline)
 
-
-class Task(ABC, Generic[Config, Net]):
+class Task[Config: TaskConfig, Net: Pipeline](ABC):
     """Making one finds its dataset and fills in the settings that follow from it."""
 
     config: Config
@@ -60,7 +57,7 @@ class Task(ABC, Generic[Config, Net]):
         """A mark for each identity that the network learns to name."""
         return []
 
-    def refuse_known_people(self, marks: list[str]) -> None:
+    def refuse_known_people(self, marks: list[str]) -> None:  # noqa: B027
         """Stops an evaluation on people whom the network was trained on."""
 
     @cached_property

@@ -58,8 +58,7 @@ def body_regions(garments: Array) -> Array:
     from scipy import ndimage
 
     rows = np.flatnonzero(garments.any(1))
-    height = (np.arange(len(garments))[:, None] - rows[0]) / (rows[-1] - rows[0] + 1)
-    height = np.broadcast_to(height, garments.shape)
+    height = (np.indices(garments.shape)[0] - rows[0]) / (rows[-1] - rows[0] + 1)
     regions = np.where(garments == _FULL_LENGTH, np.where(height < _WAIST, _TORSO, _LEGS), garments)
     regions[(garments == _SKIN) & (height < _NECK)] = _HEAD
     # A limb goes whole to one region: hands hang lower than the waist.
