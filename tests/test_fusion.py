@@ -8,8 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import nn
 
-# Before 3.7, Triton's interpreter fails on today's NumPy.
-pytest.importorskip("triton", None if torch.cuda.is_available() else "3.7")
+pytest.importorskip("triton")
 
 from padp import UNetConfig
 from reidkit.devices import autocast, compute_dtype, place
@@ -22,7 +21,7 @@ from reidkit.inference.folding import fold_batch_norm
 from reidkit.models.config import BackboneConfig
 from reidkit.models.pooling import pool, pool_under
 from reidkit.models.trunk import Trunk
-from support import TINY
+from support import ROOT, TINY, start
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 needs_gpu = pytest.mark.skipif(DEVICE.type != "cuda", reason="needs a GPU")
@@ -247,3 +246,13 @@ def test_pooling_bf16_is_exact_enough_and_keeps_its_gradient_channels_last(expon
         (gradient,) = torch.autograd.grad(found.sum(), maps)
         assert error(gradient, slope.double()) < 0.01
         assert gradient.is_contiguous(memory_format=torch.channels_last)
+
+
+def test_the_kernels_compile_for_a_gpu_without_a_warning(tmp_path, monkeypatch):
+    """The interpreter runs code that the compiler would refuse."""
+    monkeypatch.delenv("TRITON_INTERPRET", raising=False)
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    names, complaints = start(module="compiled_kernels", cwd=ROOT / "tests").communicate()
+    assert not complaints
+    of_norm = {"sum_moments", "add_up", "normalise", "sum_gradients", "map_gradients"}
+    assert set(names.split()) == of_norm | {"_pool", "_unpool"}

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from reidkit.fused import norm_kernels as kernels
-from reidkit.fused.tiles import MOST_STRIPS, Tiling, dense
+from reidkit.fused.tiles import MOST_STRIPS, Tiling, dense, launch
 
 
 def batch_norm(
@@ -29,7 +29,7 @@ def _total(tiling: Tiling, kernel: Any, *arguments: object, **constants: object)
     sums, totals = tiling.table(2 * tiling.strips), tiling.table(2)
     tiling.run(kernel, *arguments, sums, **constants)
     eights, most = tiling.channels // 8, 128 if tiling.strips <= 128 else MOST_STRIPS
-    kernels.add_up[(2 * eights,)](sums, totals, tiling.strips, eights, most)
+    launch(kernels.add_up, (2 * eights,), sums, totals, tiling.strips, eights, most)
     return totals
 
 

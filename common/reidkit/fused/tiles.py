@@ -21,6 +21,11 @@ kernel: Callable[[Any], Any] = triton.jit(do_not_specialize=_SIZES)
 inlined: Callable[[Any], Any] = triton.jit
 
 
+def launch(kernel: Any, grid: tuple[int, ...], *arguments: object, **constants: object) -> None:
+    """Triton warns unless it is told whether to fuse multiplications with additions."""
+    kernel[grid](*arguments, **constants, enable_fp_fusion=True)
+
+
 def dense(maps: Any) -> Any:
     return None if maps is None else maps.contiguous(memory_format=torch.channels_last)
 
@@ -40,7 +45,7 @@ class Tiling:
 
     def run(self, kernel: Any, *arguments: object, **constants: object) -> None:
         sizes = (self.pixels, self.channels // 8)
-        kernel[self.blocks, self.strips](self.maps, *arguments, *sizes, **constants)
+        launch(kernel, (self.blocks, self.strips), self.maps, *arguments, *sizes, **constants)
 
     def table(self, rows: int) -> Tensor:
         return self.maps.new_empty(rows, self.channels, dtype=torch.float32)
