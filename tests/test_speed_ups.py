@@ -126,7 +126,8 @@ def pairs(lowest, highest):
 def assert_the_detour_changes_nothing(detour, theirs, size):
     detour(ours := deepcopy(theirs))
     assert "_conv_forward" in vars(ours)
-    maps = torch.randn(3, 16, *size).to(memory_format=torch.channels_last).requires_grad_()
+    maps = torch.randn(3, theirs.in_channels, *size)
+    maps = maps.to(memory_format=torch.channels_last).requires_grad_()
     upstream = torch.randn_like(theirs(maps))
     found, expected = (
         (output := layer(maps), torch.autograd.grad(output, [maps, *layer.parameters()], upstream))
@@ -141,6 +142,12 @@ def test_matrix_gradients_are_torchs(kernel, stride, padding, size, bias, at_onc
         patch.setattr(avx2, "_ELEMENTS_AT_ONCE", 2**at_once)
         layer = nn.Conv2d(16, 128, kernel, stride, padding, bias=bias)
         assert_the_detour_changes_nothing(avx2.avoid_slow_kernels, layer, size)
+
+
+@given(pairs(1, 4), pairs(0, 4), pairs(4, 11))
+def test_matrix_gradients_of_a_narrowing_layer_are_torchs(kernel, padding, size):
+    layer = nn.Conv2d(128, 16, kernel, padding=padding)
+    assert_the_detour_changes_nothing(avx2.avoid_slow_kernels, layer, size)
 
 
 @given(pairs(2, 18), pairs(1, 20), st.sampled_from([16, 32]), st.booleans())

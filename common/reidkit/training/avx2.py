@@ -29,12 +29,17 @@ def avoid_slow_kernels(network: nn.Module) -> None:
 def _with_cheaper_gradient(
     layer: nn.Conv2d, maps: Tensor, weight: Tensor, bias: Tensor | None
 ) -> Tensor:
-    """With few outputs, copying the patches repays only on maps too large for oneDNN's kernel."""
-    fewest_outputs = 64 if maps.shape[2] * maps.shape[3] >= 2**14 else 128
-    if layer.out_channels < fewest_outputs:
+    """In a narrow layer, copying the patches repays only on maps too large for oneDNN's kernel."""
+    width = layer.in_channels if _narrows(weight, layer.stride) else layer.out_channels
+    if width < (64 if maps.shape[2] * maps.shape[3] >= 2**14 else 128):
         return F.conv2d(maps, weight, bias, layer.stride, layer.padding)
     output: Tensor = _MatrixGradient.apply(layer.stride, layer.padding, maps, weight, bias)
     return output
+
+
+def _narrows(weight: Tensor, stride: Any) -> bool:
+    """Whether the output's patches can stand in for the input's, and are smaller."""
+    return tuple(stride) == (1, 1) and weight.shape[0] < weight.shape[1]
 
 
 class _MatrixGradient(torch.autograd.Function):
@@ -64,6 +69,10 @@ class _MatrixGradient(torch.autograd.Function):
 def _of_weight(gradient: Tensor, maps: Tensor, weight: Tensor, stride: Any, padding: Any) -> Tensor:
     """The sum, over all places, of the output's gradient times the patch that gave it."""
     outputs, inputs, height, width = weight.shape
+    if _narrows(weight, stride):  # The transposed convolution has the same weights, mirrored.
+        opposite = (height - 1 - padding[0], width - 1 - padding[1])
+        mirrored = _of_weight(maps, gradient, weight.movedim(0, 1), stride, opposite)
+        return mirrored.movedim(0, 1).flip(2, 3)
     if any(padding):
         maps = F.pad(maps, (padding[1], padding[1], padding[0], padding[0]))
     patches = maps.unfold(2, height, stride[0]).unfold(3, width, stride[1]).movedim(1, -1)
