@@ -38,8 +38,9 @@ def _with_cheaper_gradient(
 
 
 def _narrows(weight: Tensor, stride: Any) -> bool:
-    """Whether the output's patches can stand in for the input's, and are smaller."""
-    return tuple(stride) == (1, 1) and weight.shape[0] < weight.shape[1]
+    """Whether the output's patches can stand in for the input's, and are less to copy."""
+    outputs, inputs, height, width = weight.shape
+    return tuple(stride) == (1, 1) and height * width > 1 and outputs < inputs
 
 
 class _MatrixGradient(torch.autograd.Function):
