@@ -45,7 +45,7 @@ class Runs(Settings):
     data: dict[str, str] = {}
     """For each `data.root` key, the datasets that may fill it, such as `atr or ccp`."""
     set: Overrides = ()
-    """Overrides for training."""
+    """Overrides for training. As on the command line, their paths start at the working folder."""
     evaluate: Overrides = ()
     """Overrides for scoring the trained run again."""
 
